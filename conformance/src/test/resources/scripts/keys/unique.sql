@@ -237,35 +237,34 @@ INSERT INTO a VALUES (6, '[14,16)');
 
 -- # exclusion across shards
 CREATE EXTENSION btree_gist;
-CREATE TABLE stays (id int PRIMARY KEY, room text, first date, last date, canceled bool DEFAULT false,
+CREATE TABLE a (id int PRIMARY KEY, room text, first date, last date, canceled bool DEFAULT false,
     CONSTRAINT once EXCLUDE USING gist (lower(room) WITH =, daterange(first, last) WITH &&) WHERE (NOT canceled));
-INSERT INTO stays VALUES (1, 'a', '2030-01-01', '2030-01-05'), (2, 'A', '2030-01-05', '2030-01-09'), (3, 'b', '2030-01-01', '2030-01-09');
-INSERT INTO stays VALUES (6, 'a', '2030-01-02', '2030-01-03');
-INSERT INTO stays VALUES (6, 'a', '2030-01-02', '2030-01-03', true), (7, NULL, NULL, NULL), (8, 'a', '2030-01-02', '2030-01-02'), (32, 'a', '2030-01-02', '2030-01-02');
-UPDATE stays SET canceled = false WHERE id = 6;
-UPDATE stays SET last = '2030-01-06' WHERE id = 1;
-UPDATE stays SET id = 40 WHERE id = 1;
-DELETE FROM stays WHERE id IN (8, 40);
-UPDATE stays SET canceled = false WHERE id = 6;
-INSERT INTO stays SELECT n, 'c', date '2030-01-01' + n, date '2030-01-03' + n FROM generate_series(10, 19) n ON CONFLICT DO NOTHING RETURNING id;
-INSERT INTO stays SELECT n, 'b', '2030-01-08', '2030-01-10' FROM generate_series(20, 24) n ON CONFLICT ON CONSTRAINT once DO NOTHING;
-INSERT INTO stays VALUES (25, 'b', '2030-01-08', '2030-01-10') ON CONFLICT ON CONSTRAINT once DO UPDATE SET room = 'z';
-INSERT INTO stays VALUES (25, 'b', '2030-01-08', '2030-01-10') ON CONFLICT (id) DO NOTHING;
-COPY stays (id, room, first, last) FROM STDIN; -- "26\tb\t2030-01-08\t2030-01-10\n"
-SELECT * FROM stays;
-CREATE TABLE zones (id int PRIMARY KEY, centre point);
-INSERT INTO zones VALUES (1, '(0,0)'), (2, '(1,1)');
-ALTER TABLE zones ADD CONSTRAINT apart EXCLUDE USING gist (circle(centre, 0.5) WITH &&) DEFERRABLE INITIALLY DEFERRED;
+INSERT INTO a VALUES (1, 'a', '2030-01-01', '2030-01-05'), (2, 'A', '2030-01-05', '2030-01-09'), (3, 'b', '2030-01-01', '2030-01-09');
+INSERT INTO a VALUES (6, 'a', '2030-01-02', '2030-01-03');
+INSERT INTO a VALUES (6, 'a', '2030-01-02', '2030-01-03', true), (7, NULL, NULL, NULL, false), (8, 'a', '2030-01-02', '2030-01-02', false), (32, 'a', '2030-01-02', '2030-01-02', false);
+UPDATE a SET canceled = false WHERE id = 6;
+UPDATE a SET last = '2030-01-06' WHERE id = 1;
+UPDATE a SET id = 40 WHERE id = 1;
+DELETE FROM a WHERE id IN (8, 40);
+UPDATE a SET canceled = false WHERE id = 6;
+INSERT INTO a SELECT n, 'c', date '2030-01-01' + n, date '2030-01-03' + n FROM generate_series(10, 19) n ON CONFLICT DO NOTHING RETURNING id;
+INSERT INTO a SELECT n, 'b', '2030-01-08', '2030-01-10' FROM generate_series(20, 24) n ON CONFLICT ON CONSTRAINT once DO NOTHING;
+INSERT INTO a VALUES (25, 'b', '2030-01-08', '2030-01-10') ON CONFLICT (id) DO NOTHING;
+COPY a (id, room, first, last) FROM STDIN; -- "26\tb\t2030-01-08\t2030-01-10\n"
+SELECT * FROM a;
+CREATE TABLE b (id int PRIMARY KEY, centre point);
+INSERT INTO b VALUES (1, '(0,0)'), (2, '(1,1)');
+ALTER TABLE b ADD CONSTRAINT apart EXCLUDE USING gist (circle(centre, 0.5) WITH &&) DEFERRABLE INITIALLY DEFERRED;
 BEGIN;
-INSERT INTO zones VALUES (6, '(0,0.1)');
-UPDATE zones SET centre = '(9,9)' WHERE id = 1;
+INSERT INTO b VALUES (6, '(0,0.1)');
+UPDATE b SET centre = '(9,9)' WHERE id = 1;
 COMMIT;
-INSERT INTO zones VALUES (32, '(9,9.5)');
-TRUNCATE zones;
-INSERT INTO zones VALUES (32, '(9,9.5)');
+INSERT INTO b VALUES (32, '(9,9.5)');
+TRUNCATE b;
+INSERT INTO b VALUES (32, '(9,9.5)');
 CREATE FUNCTION gap(time, time) RETURNS float8 LANGUAGE sql IMMUTABLE RETURN extract(epoch FROM $1 - $2);
 CREATE TYPE hours AS RANGE (subtype = time, subtype_diff = gap);
-CREATE TABLE shifts (id int, during hours, EXCLUDE USING gist (during WITH &&)) /* refused */;
+CREATE TABLE c (id int, during hours, EXCLUDE USING gist (during WITH &&)) /* refused */;
 
 -- # exclusion of equal values
 CREATE TABLE a (id int PRIMARY KEY, k int, EXCLUDE (k WITH =));
@@ -274,15 +273,19 @@ INSERT INTO a VALUES (2, 2);
 INSERT INTO a VALUES (6, 1);
 DELETE FROM a WHERE k = 1;
 INSERT INTO a VALUES (6, 1);
+CREATE TABLE b (id int, name text, EXCLUDE USING hash (lower(name) WITH =));
+INSERT INTO b VALUES (1, 'Ann'), (2, 'Bo');
+INSERT INTO b VALUES (6, 'ANN');
+ALTER TABLE b ADD EXCLUDE USING gist (int4multirange(int4range(id, id + 1)) WITH &&) /* refused */;
 
 -- # keys without overlaps in Postgres 18
 CREATE EXTENSION btree_gist;
-CREATE TABLE prices (id int, item int, valid int4range);
-INSERT INTO prices VALUES (1, 1, '[1,5)'), (2, 1, '[5,9)');
-ALTER TABLE prices ADD UNIQUE (item, valid WITHOUT OVERLAPS);
-INSERT INTO prices VALUES (6, 1, '[8,10)');
-INSERT INTO prices VALUES (6, 2, '[8,10)');
-ALTER TABLE prices DROP COLUMN item;
+CREATE TABLE a (id int, item int, valid int4range);
+INSERT INTO a VALUES (1, 1, '[1,5)'), (2, 1, '[5,9)');
+ALTER TABLE a ADD UNIQUE (item, valid WITHOUT OVERLAPS);
+INSERT INTO a VALUES (6, 1, '[8,10)');
+INSERT INTO a VALUES (6, 2, '[8,10)');
+ALTER TABLE a DROP COLUMN item;
 
 -- # changes of placement
 CREATE TABLE people (id int PRIMARY KEY, team int, email text UNIQUE);

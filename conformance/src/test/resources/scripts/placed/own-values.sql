@@ -239,10 +239,6 @@ INSERT INTO stubs (n) VALUES (1), (2) RETURNING n;
 ROLLBACK;
 
 -- # refused
-UPDATE accounts SET (name, balance) = (SELECT n, amount FROM entries ORDER BY random() LIMIT 1);
-
-UPDATE accounts SET (name, balance) = (SELECT random(), amount FROM entries ORDER BY 1 LIMIT 1);
-
 ALTER TABLE entries ADD owner int DEFAULT 1 REFERENCES accounts ON UPDATE CASCADE;
 CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN CASE WHEN OLD.n = 1 THEN OLD WHEN OLD.n > 2 OR NEW.owner = OLD.owner THEN NEW END; END $$;
 CREATE TRIGGER keep BEFORE UPDATE ON entries FOR EACH ROW EXECUTE FUNCTION keep();

@@ -47,3 +47,53 @@ INSERT INTO accounts (id, marks[(SELECT count(*) FROM entries)]) SELECT g, g FRO
 INSERT INTO accounts (id, marks[nextval('s')]) SELECT g, g FROM generate_series(11, 16) g ON CONFLICT DO NOTHING RETURNING id, marks;
 INSERT INTO accounts (id, marks[nextval('s')]) SELECT g, g FROM generate_series(17, 20) g RETURNING id, marks;
 INSERT INTO accounts (id, marks[(SELECT max(n) FROM entries WHERE n > 99)]) VALUES (30, 1) ON CONFLICT DO NOTHING;
+
+-- # a volatile subquery that sets several columns
+CREATE SEQUENCE s;
+BEGIN;
+UPDATE accounts SET (name, balance) = (SELECT n, amount FROM entries ORDER BY random() LIMIT 1);
+SELECT count(DISTINCT name), bool_and(name::int * 10 = balance) FROM accounts;
+UPDATE accounts a SET (name, balance) = (SELECT n, amount FROM entries WHERE n > a.id ORDER BY random() LIMIT 1) RETURNING name::int * 10 = balance;
+UPDATE accounts a SET (balance, name) = (SELECT amount, n FROM entries WHERE account = a.id AND now() > '2000-01-01' ORDER BY random() LIMIT 1) RETURNING name::int * 10 = balance;
+UPDATE accounts a SET (id, name, balance) = (SELECT 100 * a.id + n, n, n FROM entries WHERE n > a.id ORDER BY random() LIMIT 1) RETURNING id % 100 = balance, name = balance::text;
+ROLLBACK;
+UPDATE accounts a SET (name, balance) = (SELECT nextval('s'), nextval('s') + a.id) WHERE id = 3;
+UPDATE accounts a SET (name, balance) = (SELECT nextval('s'), nextval('s') FROM entries WHERE n = a.id + 100) WHERE id < 3;
+UPDATE accounts a SET (name, balance) = (SELECT random(), random() FROM entries WHERE n > a.id);
+MERGE INTO accounts a USING entries e ON e.n = a.id WHEN MATCHED AND n = 5 THEN UPDATE SET (name, balance) = (SELECT nextval('s'), nextval('s') + e.n) WHEN MATCHED THEN UPDATE SET balance = n;
+INSERT INTO accounts VALUES (6), (20) ON CONFLICT (id) DO UPDATE SET (name, balance) = (SELECT nextval('s'), nextval('s') + excluded.id);
+BEGIN;
+INSERT INTO accounts SELECT generate_series(1, 8) ON CONFLICT (id) DO UPDATE SET (name, balance) = (SELECT g, g FROM generate_series(accounts.id, 99) g ORDER BY random() LIMIT 1) RETURNING name = balance::text;
+ROLLBACK;
+CREATE VIEW shown AS SELECT * FROM accounts;
+CREATE FUNCTION store() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE accounts SET name = NEW.name, balance = NEW.balance WHERE id = OLD.id; RETURN NEW; END';
+CREATE TRIGGER store INSTEAD OF UPDATE ON shown FOR EACH ROW EXECUTE FUNCTION store();
+UPDATE shown SET (name, balance) = (SELECT nextval('s'), nextval('s') FROM entries WHERE n = id) WHERE id = 7;
+SELECT currval('s');
+
+-- # a type with its own casts from and to text
+CREATE TYPE region AS ENUM ('north', 'south', 'east', 'west');
+CREATE FUNCTION always_west(text) RETURNS region LANGUAGE sql IMMUTABLE RETURN 'west'::region;
+CREATE FUNCTION always_east(region) RETURNS text LANGUAGE sql IMMUTABLE RETURN 'east';
+CREATE CAST (text AS region) WITH FUNCTION always_west; CREATE CAST (region AS text) WITH FUNCTION always_east;
+CREATE TABLE offices (id int PRIMARY KEY, region region UNIQUE); CREATE TABLE staff (id int, region region REFERENCES offices (region) ON UPDATE CASCADE);
+SELECT __neki.shard_table('offices'), __neki.shard_table('staff', 'region');
+INSERT INTO offices VALUES (1, 'north');
+INSERT INTO staff VALUES (1, 'north'), (2, 'north'), (3, NULL);
+INSERT INTO staff SELECT id + 3, region FROM offices RETURNING *;
+UPDATE offices SET region = 'south';
+SELECT * FROM staff WHERE region = 'south';
+UPDATE offices SET region = 'east';
+SELECT * FROM staff WHERE region = 'east';
+SELECT s.id, array_agg(o.region ORDER BY o.id), json_agg(s.region) FROM staff s JOIN offices o ON o.id <= s.id GROUP BY 1 ORDER BY 1;
+WITH moved AS (UPDATE offices SET id = 6 RETURNING region) SELECT region, region::text FROM moved;
+INSERT INTO offices VALUES (7, 'east'), (8, 'south') ON CONFLICT (region) DO UPDATE SET id = offices.id + (SELECT count(*) FROM staff WHERE region = excluded.region) RETURNING *;
+
+-- # passwords hashed with MD5
+SET client_min_messages = error;
+BEGIN;
+CREATE ROLE placed_restored LOGIN PASSWORD 'md5cd3578025fe2c3d7ed1b9a9b26238b70';
+SET LOCAL password_encryption = md5;
+CREATE ROLE placed_hashed PASSWORD 'secret';
+SELECT rolname, rolpassword FROM pg_authid WHERE rolname IN ('placed_restored', 'placed_hashed');
+ROLLBACK;

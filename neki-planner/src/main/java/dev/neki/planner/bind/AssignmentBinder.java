@@ -9,16 +9,18 @@ import dev.neki.parser.ast.Quoting;
 import dev.neki.parser.ast.RowConstructor;
 import dev.neki.parser.ast.Selector;
 import dev.neki.parser.ast.Subquery;
-import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Modification.Target;
 import dev.neki.planner.bound.Modification.Write;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Subquery.SharedRow;
 import dev.neki.planner.bound.Subquery.Single;
 import dev.neki.planner.bound.Template;
+import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.plan.BindException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -103,7 +105,8 @@ record AssignmentBinder(ExpressionBinder expressions, WriteTarget table) {
                     BindException.NOT_SUPPORTED,
                     "source for a multiple-column UPDATE item must be a sub-SELECT or ROW() expression");
         }
-        // The subquery is repeated for each column. That is the same if nothing but one of its outputs is volatile.
+        // The subquery is repeated for each column. That is the same unless it is volatile.
+        Integer sharedId = null;
         List<Scalar> values = new ArrayList<>();
         BoundQuery query;
         do {
@@ -112,9 +115,15 @@ record AssignmentBinder(ExpressionBinder expressions, WriteTarget table) {
                 throw new BindException(
                         BindException.SYNTAX_ERROR, "number of columns does not match number of values");
             }
-            Column output = query.columns().get(values.size());
+            if (sharedId == null
+                    && query.columns().size() > 1
+                    && Trees.volatility(query.rel()) == Volatility.VOLATILE) {
+                sharedId = expressions.binding().ids().next();
+            }
             values.add(new Single(
-                    query.columns().size() == 1 ? query.rel() : SubqueryCopies.forOutput(query, output), output));
+                    query.rel(),
+                    query.columns().get(values.size()),
+                    sharedId == null ? null : new SharedRow(sharedId, query.columns())));
         } while (values.size() < query.columns().size());
         return values;
     }

@@ -36,7 +36,7 @@ record RowShapes(Binding binding) {
     }
 
     private List<Field> inRecord(Scalar value) {
-        if (value instanceof Subquery.Single(Rel.Project project, Column column)) {
+        if (value instanceof Subquery.Single(Rel.Project project, Column column, var shared)) {
             return inRecord(project.values().getOrDefault(column, column));
         }
         return value.type().oid() == Oid.RECORD ? of(value).orElse(List.of()) : List.of();

@@ -3,6 +3,7 @@ package dev.neki.planner.bound;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** A query used as a value. It is correlated if {@link Trees#freeColumns(Rel)} finds any in it. */
 public sealed interface Subquery extends Scalar {
@@ -15,8 +16,25 @@ public sealed interface Subquery extends Scalar {
         return this;
     }
 
+    /**
+     * Marks the copies of a volatile subquery in {@code SET (a, b) = (SELECT …)}, of which each assignment has its own. Only one of
+     * them may run, and it gives the values of all.
+     *
+     * @param id the same in all copies
+     * @param columns all outputs of this copy
+     */
+    record SharedRow(int id, List<Column> columns) {
+        public boolean isCopyOf(@Nullable SharedRow other) {
+            return other != null && other.id == id;
+        }
+    }
+
     /** The column's value in the only row: NULL if there is no row, and an error if there are several. */
-    record Single(Rel query, Column column) implements Subquery {
+    record Single(Rel query, Column column, @Nullable SharedRow shared) implements Subquery {
+        public Single(Rel query, Column column) {
+            this(query, column, null);
+        }
+
         @Override
         public SqlType type() {
             return column.type();
@@ -24,7 +42,7 @@ public sealed interface Subquery extends Scalar {
 
         @Override
         public Subquery withQuery(Rel newQuery) {
-            return new Single(newQuery, column);
+            return new Single(newQuery, column, shared);
         }
     }
 

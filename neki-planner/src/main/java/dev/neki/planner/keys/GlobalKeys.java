@@ -1,19 +1,15 @@
 package dev.neki.planner.keys;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.ast.ColumnRef;
 import dev.neki.parser.ast.Trees;
-import dev.neki.planner.bind.Binder;
-import dev.neki.planner.bound.Ids;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.Citext;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgOperator;
-import dev.neki.planner.catalog.PgSchema;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
@@ -118,8 +114,7 @@ public record GlobalKeys(Placements placements) {
             String name, Relation table, @Nullable Index backing, boolean unique, List<Index.Key> keys) {
         TablePlacement rows = placements.of(table);
         Placement.Sharded sharded = (Placement.Sharded) rows.placement();
-        List<Part> parts =
-                keys.stream().map(key -> part(key, typeOf(key, table, backing))).toList();
+        List<Part> parts = keys.stream().map(key -> part(table, key)).toList();
         String predicate = backing == null ? null : backing.predicateSql();
         Set<String> columns = new LinkedHashSet<>();
         List<Object> identity = new ArrayList<>(List.of(table.oid(), unique, String.valueOf(predicate)));
@@ -157,23 +152,12 @@ public record GlobalKeys(Placements placements) {
                 id, name, table, rows, backing, unique, parts, List.copyOf(columns), sharded.hashedBy(List.of("hash")));
     }
 
-    /** An index may store another type than it is given: a btree has a name as a C string, and GiST a circle as a box. */
-    private int typeOf(Index.Key key, Relation table, @Nullable Index backing) {
+    private Part part(Relation table, Index.Key key) {
         String column = key.column();
-        if (column != null) {
-            return table.column(column).orElseThrow().type();
-        }
-        if (backing != null && backing.exclusion()) {
-            return new Binder(catalog(), List.of(PgSchema.CATALOG), table.owner())
-                    .unconvertedDefinition(
-                            Parser.parseExpression(requireNonNull(key.expressionSql())), table, new Ids())
-                    .type()
-                    .oid();
-        }
-        return key.type() == CSTRING ? KeyType.NAME.oid() : key.type();
-    }
-
-    private Part part(Index.Key key, int declared) {
+        // An index stores a name as a C string.
+        int declared = column != null
+                ? table.column(column).orElseThrow().type()
+                : key.type() == CSTRING ? KeyType.NAME.oid() : key.type();
         PgType type = catalog().baseType(declared);
         if (KeyType.ofOid(type.oid())
                 .filter(keyType -> comparesAs(key, keyType))

@@ -236,7 +236,8 @@ public final class ReplaceCtids {
     private Scalar retyped(Subquery subquery) {
         return switch (subquery) {
             case Subquery.Exists exists -> exists;
-            case Subquery.Single single -> new Subquery.Single(single.query(), column(single.column()));
+            case Subquery.Single single ->
+                new Subquery.Single(single.query(), column(single.column()), single.shared());
             case Subquery.Collect list -> {
                 if (RowIdentity.isCtid(list.column())) {
                     throw RowIdentity.refusal();

@@ -180,7 +180,7 @@ public record ExtractSequenceCalls(Workspace workspace) {
                 // A direct argument cannot take a value for each row.
                 case Scalar.AggregateCall call
                 when call.withinGroup() && call.arguments().stream().anyMatch(ExtractSequenceCalls::hasCall) -> call;
-                
+
                 case Scalar.AggregateCall call
                 when call.filter() != null -> {
                     Scalar filter = extract(call.filter(), guards);

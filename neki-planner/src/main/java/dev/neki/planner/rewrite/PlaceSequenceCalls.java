@@ -1,7 +1,6 @@
 package dev.neki.planner.rewrite;
 
 import dev.neki.planner.bound.Assignment;
-import dev.neki.planner.bound.Column;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
@@ -67,7 +66,8 @@ final class PlaceSequenceCalls {
     }
 
     private Scalar flat(Scalar scalar) {
-        if (scalar instanceof Subquery.Single(Rel.Project list, Column column)
+        if (scalar instanceof Subquery.Single single
+                && single.query() instanceof Rel.Project list
                 && isBareList(list)
                 && list.assignments().size() == 1) {
             return flat(list.assignments().getFirst().value());

@@ -12,6 +12,7 @@ import dev.neki.planner.bound.TableColumn;
 import dev.neki.planner.bound.TableRef;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.PgType;
+import dev.neki.planner.catalog.TextCasts;
 import dev.neki.planner.catalog.TypeNames;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -195,6 +196,9 @@ record FromItems(Draft draft, Scope outer) {
     private String restore(String element, SqlType type, boolean viaText) {
         PgType definition = draft.catalog().type(type.oid());
         String value = viaText || type.modifier() >= 0 ? element + "::" + draft.typeName(type) : element;
+        if (viaText && new TextCasts(draft.catalog()).hasOwnFromText(type.oid())) {
+            value = TextCasts.parse(element, draft.typeName(type));
+        }
         if (definition.kind() == PgType.Kind.DOMAIN) {
             // An outer join pads even a NOT NULL domain with nulls, and a cast would reject those.
             value = "(SELECT " + value + " WHERE " + element + " IS NOT NULL)";

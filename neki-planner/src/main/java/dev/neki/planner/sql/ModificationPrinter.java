@@ -1,5 +1,7 @@
 package dev.neki.planner.sql;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.bound.Assignment;
 import dev.neki.planner.bound.Column;
@@ -9,6 +11,7 @@ import dev.neki.planner.bound.Modification.Write;
 import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
+import dev.neki.planner.bound.Subquery;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -159,9 +162,45 @@ final class ModificationPrinter {
     }
 
     private String assignments(List<Write> writes) {
-        return writes.stream()
-                .map(write -> target(write.target()) + " = " + stored(write.value()))
-                .collect(Collectors.joining(", "));
+        List<String> assignments = new ArrayList<>();
+        for (Write write : writes) {
+            Subquery.SharedRow row = sharedRow(write);
+            List<Write> together = row == null
+                    ? List.of(write)
+                    : writes.stream()
+                            .filter(other -> row.isCopyOf(sharedRow(other)))
+                            .toList();
+            if (together.size() == 1) {
+                assignments.add(target(write.target()) + " = " + stored(write.value()));
+            } else if (together.getFirst().equals(write)) {
+                assignments.add(fromOneSubquery(together));
+            }
+        }
+        return String.join(", ", assignments);
+    }
+
+    /** Prints {@code (a, b) = (SELECT …)}, with the first write's copy of the subquery. */
+    private String fromOneSubquery(List<Write> writes) {
+        Subquery.Single first = (Subquery.Single) joined.inline(subquery(writes.getFirst()));
+        List<Column> columns = writes.stream()
+                .map(write -> requireNonNull(first.shared())
+                        .columns()
+                        .get(requireNonNull(sharedRow(write))
+                                .columns()
+                                .indexOf(subquery(write).column())))
+                .toList();
+        return targets(writes.stream().map(Write::target).toList()).strip() + " = ("
+                + new QueryPrinter(draft).subquery(first.query(), columns, outer.nested(references)) + ")";
+    }
+
+    private static Subquery.@Nullable SharedRow sharedRow(Write write) {
+        return ScalarPrinter.withoutAssignmentCasts(write.value()) instanceof Subquery.Single single
+                ? single.shared()
+                : null;
+    }
+
+    private static Subquery.Single subquery(Write write) {
+        return (Subquery.Single) ScalarPrinter.withoutAssignmentCasts(write.value());
     }
 
     private String row(List<Scalar> values) {

@@ -123,6 +123,8 @@ final class Select {
 
     private static boolean isWrittenAsSubquery(Scalar node) {
         return node instanceof Subquery
+                || (node instanceof Scalar.Opaque syntax
+                        && syntax.template().fragments().getFirst().startsWith("(SELECT "))
                 || (node instanceof Scalar.Row row && !row.names().isEmpty());
     }
 }

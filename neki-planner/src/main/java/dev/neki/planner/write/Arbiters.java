@@ -185,7 +185,7 @@ final class Arbiters {
         return target.relation().indexes().stream()
                 .filter(index -> Objects.equals(clause.constraint(), index.constraint()))
                 .flatMap(named -> all.stream()
-                        .filter(index -> index.predicateSql() == null
+                        .filter(index -> Objects.equals(index.predicateSql(), named.predicateSql())
                                 && index.nullsNotDistinct() == named.nullsNotDistinct()
                                 && index.parts().stream()
                                         .map(GlobalIndex.Part::key)

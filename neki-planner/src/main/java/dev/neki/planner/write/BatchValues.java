@@ -26,6 +26,7 @@ import java.util.Set;
 final class BatchValues {
     private final WriteContext context;
     private final int inputId;
+    private final SharedRows sharedRows;
     private final List<Assignment> sent = new ArrayList<>();
     private final List<Column> received = new ArrayList<>();
     private final Map<Scalar, Integer> fields = new HashMap<>();
@@ -33,6 +34,12 @@ final class BatchValues {
     BatchValues(WriteContext context) {
         this.context = context;
         this.inputId = context.ids().next();
+        this.sharedRows = new SharedRows(context);
+    }
+
+    /** Returns the subqueries that the source runs before it computes the values. */
+    SharedRows sharedRows() {
+        return sharedRows;
     }
 
     /** Adds a value, unless it is there already and not volatile, and returns its field. */
@@ -85,6 +92,6 @@ final class BatchValues {
 
     /** Returns the query that computes all the values over these rows. */
     Rel.Project source(Rel rows) {
-        return new Rel.Project(rows, List.copyOf(sent));
+        return new Rel.Project(sharedRows.addTo(rows), List.copyOf(sent));
     }
 }

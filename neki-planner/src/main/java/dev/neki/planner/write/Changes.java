@@ -247,7 +247,7 @@ record Changes(
             List<Write> writes, boolean needsKey, List<Attribute> known, Map<String, Integer> placedBy) {
         List<Write> local = new ArrayList<>();
         for (Write write : inOrderOfEvaluation(writes)) {
-            Scalar value = write.value();
+            Scalar value = batch.sharedRows().replace(write.value(), guard);
             boolean isKnown = known.contains(target.attribute(write.target().number()));
             if ((needsKey && target.placement().isKeyColumn(write.target().name()))
                     || (isKnown

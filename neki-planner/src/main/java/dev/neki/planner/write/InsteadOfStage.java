@@ -22,12 +22,17 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Plans an UPDATE, a DELETE or a MERGE of a view with INSTEAD OF triggers, whose rows no shard can find alone. */
-record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages) {
+record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages, SharedRows sharedRows) {
     private static final Scalar NO_ROW = Scalar.Constant.of(null, SqlType.TEXT);
+
+    InsteadOfStage(WriteContext context, WriteTarget target, StageList stages) {
+        this(context, target, stages, new SharedRows(context));
+    }
 
     static boolean applies(WriteContext context, Modification write) {
         List<Trigger> triggers = context.firing(
@@ -57,7 +62,7 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
                         joined(view, write, update.condition()),
                         name("UPDATE"),
                         oldRow(),
-                        newRow(update.writes(), false));
+                        newRow(update.writes(), false, UnaryOperator.identity()));
             case Modification.Delete delete ->
                 new Changed(joined(view, write, delete.condition()), name("DELETE"), oldRow(), NO_ROW);
             case Merge merge -> merged(view, merge);
@@ -68,7 +73,8 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
                 context.ids().assign("new", changed.newRow()),
                 context.ids().assign("operation", changed.operation())));
         others.forEach(column -> fields.add(context.ids().assign(column.name(), context.toWire(column))));
-        Operator source = context.operator(new Rel.Project(changed.rows(), fields), Assignment.columns(fields));
+        Operator source =
+                context.operator(new Rel.Project(sharedRows.addTo(changed.rows()), fields), Assignment.columns(fields));
         new OwnWrites(context, List.of(write)).changed().forEach(table -> stages.wrote(table, true));
         int input = context.ids().next();
         return new Stage.InsteadOf(
@@ -122,7 +128,13 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
             operations.add(new Scalar.Case.When(chosen, name(when.action().name())));
             boolean inserts = when.action() == Merge.Action.INSERT;
             newRows.add(new Scalar.Case.When(
-                    chosen, inserts || when.action() == Merge.Action.UPDATE ? newRow(when.writes(), inserts) : NO_ROW));
+                    chosen,
+                    inserts || when.action() == Merge.Action.UPDATE
+                            ? newRow(
+                                    when.writes(),
+                                    inserts,
+                                    value -> choose(List.of(new Scalar.Case.When(chosen, value))))
+                            : NO_ROW));
         }
         Rel rows = new Rel.Filter(
                 Rel.Project.adding(pairs, List.of(new Assignment(clause, choose(clauses)))),
@@ -168,16 +180,16 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
     }
 
     private Scalar oldRow() {
-        return newRow(List.of(), false);
+        return newRow(List.of(), false, UnaryOperator.identity());
     }
 
-    private Scalar newRow(List<Modification.Write> writes, boolean inserted) {
+    private Scalar newRow(List<Modification.Write> writes, boolean inserted, UnaryOperator<Scalar> guard) {
         return text(target.relation().columns().stream()
                 .map(column -> writes.stream()
                         .filter(each -> each.target().number() == column.number())
                         .map(each -> each.value() instanceof Scalar.Default
                                 ? context.defaultOf(target, column)
-                                : each.value())
+                                : sharedRows.replace(each.value(), guard))
                         .findFirst()
                         .orElseGet(() -> inserted ? context.defaultOf(target, column) : target.column(column)))
                 .toList());
@@ -206,8 +218,7 @@ record InsteadOfStage(WriteContext context, WriteTarget target, StageList stages
 
     /** Returns the columns of one image of the view's row, from that row's text. */
     private List<Assignment> fields(List<TableColumn> image, Scalar text) {
-        Scalar row =
-                context.expressions().cast(text, SqlType.of(target.relation().rowType()));
+        Scalar row = context.fromWire(text, SqlType.of(target.relation().rowType()));
         return image.stream()
                 .map(each -> new Assignment(
                         each.column(),

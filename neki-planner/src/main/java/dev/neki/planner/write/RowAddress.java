@@ -60,7 +60,7 @@ record RowAddress(WriteTarget target, List<Scalar> identity, Scalar version, Lis
                 .filter(column -> column.generated() != Attribute.Generated.VIRTUAL)
                 .toList();
         if (stored.size() == target.relation().columns().size()) {
-            return context.expressions().cast(column(target, WHOLE_ROW), SqlType.TEXT);
+            return context.asText(column(target, WHOLE_ROW));
         }
         Template.Builder text = Template.builder().text("(ROW(NULL");
         stored.forEach(column -> text.text(", ").operand(target.column(column)));

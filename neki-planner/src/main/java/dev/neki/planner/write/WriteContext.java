@@ -10,13 +10,16 @@ import dev.neki.planner.bound.Rel;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.Scalars;
 import dev.neki.planner.bound.SqlType;
+import dev.neki.planner.bound.Template;
 import dev.neki.planner.bound.Trees;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Placements;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TextCasts;
 import dev.neki.planner.catalog.Trigger;
+import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.catalog.Volatility;
 import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
@@ -343,7 +346,24 @@ final class WriteContext {
             return value;
         }
         sentAsText.add(value.type().oid());
-        return expressions().cast(value, SqlType.TEXT);
+        return asText(value);
+    }
+
+    /** Returns a value's text, which no user's cast has made. */
+    Scalar asText(Scalar value) {
+        return new TextCasts(catalog()).hasOwnToText(value.type().oid())
+                ? printed(value)
+                : expressions().cast(value, SqlType.TEXT);
+    }
+
+    /** Returns the text that its type's output function makes of a value. */
+    static Scalar printed(Scalar value) {
+        return new Scalar.Opaque(new Template(TextCasts.PRINT, List.of(value)), SqlType.TEXT, Volatility.STABLE);
+    }
+
+    private Scalar parsed(Scalar text, SqlType type) {
+        List<String> call = TextCasts.parse(new TypeNames(catalog()).name(type.oid(), type.modifier()));
+        return new Scalar.Opaque(new Template(call, List.of(text)), type, Volatility.STABLE);
     }
 
     Rel.Project toWire(Rel query, List<Column> columns) {
@@ -355,11 +375,13 @@ final class WriteContext {
     }
 
     /** Undoes {@link #toWire(Scalar)}. */
-    Scalar fromWire(Column field, SqlType type) {
+    Scalar fromWire(Scalar field, SqlType type) {
         if (field.type().equals(type)) {
             return field;
         }
-        Scalar value = expressions().cast(field, type);
+        Scalar value = new TextCasts(catalog()).hasOwnFromText(type.oid())
+                ? parsed(field, type)
+                : expressions().cast(field, type);
         return type.collation() == 0 || type.collation() == SqlType.DEFAULT_COLLATION
                 ? value
                 : new Scalar.Collate(value, type);

@@ -1,5 +1,6 @@
 package dev.neki.server.engine.constraint;
 
+import dev.neki.parser.Parser;
 import dev.neki.parser.ast.Alias;
 import dev.neki.parser.ast.And;
 import dev.neki.parser.ast.Assignment;
@@ -20,7 +21,6 @@ import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.TableRef;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.parser.ast.Update;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.ForeignKey;
@@ -92,17 +92,10 @@ record ActionStatement(CrossShardKey key, Catalog catalog) {
 
     /** Returns an element of the given key, as the type of one of the referenced columns. */
     private Expression given(int element, int part) {
-        PgType type = catalog.baseType(key.referenced().columns().get(part).type());
-        // Its code would run as the table's owner, and in place of the type's input function.
-        if (new KeySql(catalog).hasOwnCastFromText(type)) {
-            throw PostgresException.unsupported(
-                    "the router cannot run the action of foreign key \"" + key.name()
-                            + "\", whose type has a user's cast from text",
-                    "Drop that cast, or change the referring rows yourself.");
-        }
+        int type = key.referenced().columns().get(part).type();
         Expression json = new Cast(ColumnRef.of("given", "key"), TypeName.system("jsonb"));
         Expression text = new OperatorCall(QualifiedName.system("->>"), json, Literal.of(element), Position.NONE);
-        return new Cast(text, baseType(key.referenced().columns().get(part).type()));
+        return Parser.parseExpression(new KeySql(catalog).fromText(text.toSql(), type));
     }
 
     private TypeName baseType(int oid) {

@@ -78,6 +78,10 @@ public final class KeyRules {
                 .allMatch(name -> index.table().column(name).isPresent())) {
             throw cannotHold(index.name(), "it reads whole rows");
         }
+        if (index.isExclusion()
+                && index.parts().stream().anyMatch(part -> part.type().kind() == PgType.Kind.PSEUDO)) {
+            throw cannotHold(index.name(), "its index does not tell the type of one of its expressions");
+        }
         // Reading such a value runs the domain's checks, which must not run with the router's rights.
         if (index.rejectsConflicts() && index.parts().stream().anyMatch(part -> mayNestDomain(catalog, part.type()))) {
             throw cannotHold(index.name(), "it has a domain inside an array, a range or a composite type");

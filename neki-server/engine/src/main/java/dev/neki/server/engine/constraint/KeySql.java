@@ -2,13 +2,13 @@ package dev.neki.server.engine.constraint;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.neki.eval.type.Oid;
 import dev.neki.parser.ast.Quoting;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.catalog.PgCollation;
 import dev.neki.planner.catalog.PgOperator;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.catalog.TextCasts;
 import dev.neki.planner.catalog.TypeNames;
 import dev.neki.topology.KeyType;
 import java.util.EnumSet;
@@ -118,17 +118,9 @@ record KeySql(Catalog catalog) {
 
     /** Returns a text as a value, by the type's input function and not by a cast that the type's owner has written. */
     String fromText(String text, int oid) {
-        PgType type = catalog.baseType(oid);
-        return hasOwnCastFromText(type)
-                ? "(SELECT v FROM pg_catalog.jsonb_to_record(pg_catalog.jsonb_build_object('v', %s)) AS __neki_parsed (v %s))"
-                        .formatted(text, type(oid))
+        return new TextCasts(catalog).hasOwnFromText(oid)
+                ? TextCasts.parse(text, type(oid))
                 : "(" + text + ")::" + type(oid);
-    }
-
-    boolean hasOwnCastFromText(PgType type) {
-        return !type.isBuiltIn()
-                && (type.kind() != PgType.Kind.BASE || type.isArray())
-                && catalog.cast(Oid.TEXT, type.oid()).isPresent();
     }
 
     String collate(int collation) {

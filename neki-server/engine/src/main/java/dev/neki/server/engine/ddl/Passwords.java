@@ -3,7 +3,6 @@ package dev.neki.server.engine.ddl;
 import dev.neki.parser.ast.RoleOption;
 import dev.neki.parser.ast.Statement;
 import dev.neki.parser.ast.Trees;
-import dev.neki.pgwire.PostgresException;
 import dev.neki.pgwire.scram.ScramVerifier;
 import java.util.regex.Pattern;
 
@@ -22,11 +21,10 @@ public final class Passwords {
                     || ScramVerifier.parse(password).isPresent()) {
                 return node;
             }
+            // An MD5 hash has no random salt, so all shards arrive at the same one.
             if (MD5.matcher(password).matches()
                     || shards.first("SHOW password_encryption").value().equals("md5")) {
-                throw PostgresException.unsupported(
-                        "MD5 passwords are not supported",
-                        "Give a SCRAM-SHA-256 verifier, or the password itself with password_encryption set to scram-sha-256.");
+                return node;
             }
             // Postgres 15 has no such setting.
             String given = shards.first("SELECT pg_catalog.current_setting('scram_iterations', true)")

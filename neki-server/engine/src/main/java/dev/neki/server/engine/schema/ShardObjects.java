@@ -21,10 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Pairs the user's objects on different shards by name. A shard's list is kept with the schema. For one statement at a time. */
 public final class ShardObjects implements ObjectOids {
-    private static final String OBJECTS = """
-            SELECT listed.oid, identity
-            FROM pg_catalog.%s listed, pg_catalog.pg_identify_object('pg_catalog.%s'::pg_catalog.regclass, listed.oid, 0)
-            WHERE listed.oid OPERATOR(pg_catalog.>=) %d AND identity IS NOT NULL""";
     private static final Cache<Schema, Map<Listing, Names>> READ =
             Caffeine.newBuilder().weakKeys().build();
 
@@ -78,8 +74,11 @@ public final class ShardObjects implements ObjectOids {
 
     private Names read(Listing listing) {
         Names names = new Names(new HashMap<>(), new HashMap<>());
-        String sql = OBJECTS.formatted(
-                listing.catalog().readableTable(), listing.catalog().table(), TypeOids.FIRST_USER_OID);
+        String sql = """
+                SELECT listed.oid, identity
+                FROM pg_catalog.%s listed, pg_catalog.pg_identify_object('pg_catalog.%s'::pg_catalog.regclass, listed.oid, 0)
+                WHERE listed.oid OPERATOR(pg_catalog.>=) %d AND identity IS NOT NULL""".formatted(
+                        listing.catalog().readableTable(), listing.catalog().table(), TypeOids.FIRST_USER_OID);
         for (List<@Nullable String> row : connections.apply(listing.shard()).rows(sql)) {
             int oid = Integer.parseUnsignedInt(requireNonNull(row.get(0)));
             names.byOid().put(oid, requireNonNull(row.get(1)));

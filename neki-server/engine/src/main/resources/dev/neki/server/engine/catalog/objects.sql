@@ -155,7 +155,11 @@ SELECT 'relation ' || json_build_object(
                 SELECT json_build_object(
                     'column', (SELECT attname FROM pg_attribute WHERE attrelid = r.oid AND attnum = i.indkey[k.attnum - 1]),
                     'expressionSql', CASE WHEN i.indkey[k.attnum - 1] = 0 THEN $2::text || 'key' || k.attnum || '.' || i.indexrelid END,
-                    'type', k.atttypid::int, 'collation', k.attcollation::int,
+                    -- An index may store another type than it is given: GiST has a circle as a box, and a hash index an integer.
+                    'type', coalesce((
+                        SELECT opcintype FROM pg_opclass
+                        WHERE i.indisexclusion AND oid = i.indclass[k.attnum - 1] AND (opckeytype <> 0 OR opcmethod = 405)), k.atttypid)::int,
+                    'collation', k.attcollation::int,
                     'equality', CASE WHEN i.indisexclusion THEN (
                         SELECT conexclop[k.attnum]::int FROM pg_constraint
                         WHERE conrelid = r.oid AND conindid = i.indexrelid AND contype <> 'f')
