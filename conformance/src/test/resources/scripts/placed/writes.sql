@@ -132,3 +132,10 @@ SET session_replication_role = replica;
 UPDATE accounts SET id = 6 + 26 WHERE id = 1;
 
 INSERT INTO accounts SELECT g % 900 + 1, repeat('n', 10000) FROM generate_series(0, 900) g ON CONFLICT (id) DO UPDATE SET balance = 1 WHERE false;
+
+-- # PREPARE TRANSACTION ends a failed transaction
+BEGIN;
+UPDATE accounts SET balance = 1;
+SELECT 1 / 0;
+PREPARE TRANSACTION 'failed';
+SELECT sum(balance) FROM accounts;

@@ -106,6 +106,7 @@ public record StatementText(String sql, @Nullable Statement syntax, boolean isDm
         return syntax == null
                 || syntax instanceof TransactionStatement.Commit
                 || syntax instanceof TransactionStatement.Rollback
+                || syntax instanceof TransactionStatement.PrepareTransaction
                 || syntax instanceof TransactionStatement.RollbackTo;
     }
 }

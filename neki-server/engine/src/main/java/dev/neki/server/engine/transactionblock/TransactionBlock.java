@@ -234,6 +234,8 @@ public final class TransactionBlock {
             case TransactionStatement.Savepoint savepoint -> savepoint(savepoint.name());
             case TransactionStatement.Release release -> release(release.name());
             case TransactionStatement.RollbackTo rollback -> rollBackTo(rollback.name());
+            case TransactionStatement.PrepareTransaction prepare
+            when status == TransactionStatus.FAILED -> finish("ROLLBACK", false);
             case TransactionStatement.PrepareTransaction prepare -> throw clientTwoPhase();
             case TransactionStatement.CommitPrepared commit -> throw clientTwoPhase();
             case TransactionStatement.RollbackPrepared rollback -> throw clientTwoPhase();
