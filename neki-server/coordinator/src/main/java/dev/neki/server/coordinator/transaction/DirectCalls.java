@@ -51,7 +51,7 @@ public final class DirectCalls {
             use.lock();
         }
         commits = alone && writes;
-        transaction.setCommitsDirectly(commits);
+        transaction.cancels().setCommitsDirectly(commits);
         replica =
                 access == Access.READ || access == Access.BRIEF_READ ? transaction.replicaForRead(shard, alone) : null;
         if (replica != null) {

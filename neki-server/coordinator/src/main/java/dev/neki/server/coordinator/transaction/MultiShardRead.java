@@ -63,10 +63,10 @@ final class MultiShardRead {
             } else if (helper == null && onePerShard && bindsLate()) {
                 snapshots.beforeQuery(call.shard());
                 transaction.join(call.shard());
-                stream.bindWithFirstFetch(statement.bind(call, portal), scope.epoch());
+                stream.bindWithFirstFetch(statement.commands().bind(call, portal), scope.epoch());
             } else {
                 binds.computeIfAbsent(call.shard(), shard -> new ArrayList<>())
-                        .add(statement.opening(call, portal, helper));
+                        .add(statement.commands().opening(call, portal, helper));
             }
         }
         if (scope.role() != null) {
@@ -93,7 +93,8 @@ final class MultiShardRead {
         Participant participant = transaction.join(call.shard());
         ShardStream stream = statement.register(call, participant, "", null);
         stream.withholdFailure();
-        if (!snapshots.holdAllWith(new StreamedPart(participant, stream, statement.commands(stream), scope.epoch()))) {
+        if (!snapshots.holdAllWith(
+                new StreamedPart(participant, stream, statement.commands().of(stream), scope.epoch()))) {
             return null;
         }
         stream.accept();
@@ -123,7 +124,7 @@ final class MultiShardRead {
             participant.reconnectIfUnusable();
             transaction.participants().enlist(participant);
             ShardStream stream = statement.register(call, participant, "", null);
-            parts.add(new StreamedPart(participant, stream, statement.commands(stream), scope.epoch()));
+            parts.add(new StreamedPart(participant, stream, statement.commands().of(stream), scope.epoch()));
         }
         if (!snapshots.readAtOnce(parts)) {
             return null;

@@ -57,8 +57,9 @@ final class MultiShardWrite {
             }
             binds.put(
                     call.shard(),
-                    List.of(statement.opening(
-                            call, helper == null ? transaction.nextPortal() : helper.cursor(), helper)));
+                    List.of(statement
+                            .commands()
+                            .opening(call, helper == null ? transaction.nextPortal() : helper.cursor(), helper)));
         }
         transaction.snapshots().connect(binds.keySet());
         helpers.keySet().forEach(statement::hideParameters);

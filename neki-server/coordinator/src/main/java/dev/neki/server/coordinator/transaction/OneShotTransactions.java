@@ -15,7 +15,6 @@ import dev.neki.server.coordinator.participant.PreludeStatement;
 import dev.neki.server.coordinator.participant.SessionContext;
 import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.sidecar.Command;
-import dev.neki.sidecar.ShardStatement;
 import dev.neki.sidecar.TableSet;
 import dev.neki.topology.ShardId;
 import java.time.Duration;
@@ -167,15 +166,11 @@ public final class OneShotTransactions {
             if (call.is(ShardCall.Trait.WRITES)) {
                 participant.markWritten();
             }
-            ShardStatement statement =
-                    new ShardStatement(call.sql(), call.bindings().types(), work.preparedScope());
-            ShardKey key = keyOf(call.shard());
+            ShardKey key = call.bindings().hasPermits() ? keyOf(call.shard()) : null;
             if (key == null && call.bindings().hasPermits()) {
                 return false;
             }
-            Command bind = key != null && call.bindings().hasPermits()
-                    ? key.bind("", statement, call.bindings())
-                    : new Command.Bind("", statement, call.bindings().encode());
+            Command bind = new CallCommands(transaction, work.preparedScope()).bind(call, "", key);
             requireNonNull(commands.get(participant)).addAll(List.of(bind, Command.Execute.UNNAMED));
             return true;
         }
@@ -197,7 +192,7 @@ public final class OneShotTransactions {
             if (overdue || unsent.hasDroppedNotice() || !work.accepts().test(results)) {
                 throw new PostgresException(SqlState.SERIALIZATION_FAILURE, "the attempt has been given up");
             }
-            transaction.beginDeciding();
+            transaction.cancels().beginDeciding();
             accepted = results;
         }
 
@@ -208,7 +203,7 @@ public final class OneShotTransactions {
             } else if (failure != null) {
                 outcome.completeExceptionally(failure);
             } else {
-                transaction.markCommitted();
+                transaction.cancels().markCommitted();
                 outcome.complete(Optional.of(accepted));
             }
         }

@@ -10,16 +10,13 @@ import dev.neki.server.coordinator.call.ShardRows;
 import dev.neki.server.coordinator.call.Shards;
 import dev.neki.server.coordinator.call.StaleSchemaException;
 import dev.neki.server.coordinator.call.TransactionHook;
-import dev.neki.server.coordinator.call.TypeOids;
 import dev.neki.server.coordinator.connection.BufferedReply;
 import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.helper.HelperCall;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Participant;
 import dev.neki.server.coordinator.participant.PreludeStatement;
-import dev.neki.server.coordinator.permit.ShardKey;
 import dev.neki.server.coordinator.snapshot.HeldSnapshot;
-import dev.neki.server.coordinator.snapshot.PortalOpening;
 import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.server.coordinator.stream.CopyStream;
 import dev.neki.server.coordinator.stream.FetchGuard;
@@ -43,6 +40,7 @@ public final class StatementShards implements Shards {
     private final Snapshots snapshots;
     private final StatementScope scope;
     private final HelperCalls helpers;
+    private final CallCommands commands;
     private final StatementSnapshot snapshot;
     private final CallHistory history;
     private final CallWords words = new CallWords();
@@ -63,6 +61,7 @@ public final class StatementShards implements Shards {
         this.snapshots = transaction.snapshots();
         this.scope = scope;
         this.helpers = new HelperCalls(transaction, scope.role());
+        this.commands = new CallCommands(transaction, scope.preparedScope());
         this.snapshot = new StatementSnapshot(transaction, scope);
     }
 
@@ -103,11 +102,11 @@ public final class StatementShards implements Shards {
         ShardId shard = reads.getFirst().shard();
         snapshots.beforeQuery(shard);
         Participant participant = transaction.join(shard);
-        List<Command> commands = reads.stream()
-                .<Command>flatMap(read -> Stream.of(bind(read, ""), Command.Execute.UNNAMED))
+        List<Command> all = reads.stream()
+                .<Command>flatMap(read -> Stream.of(commands.bind(read, ""), Command.Execute.UNNAMED))
                 .toList();
         BufferedReply reply = new BufferedReply();
-        participant.send(commands, scope.epoch(), false, snapshots.readWait(), reply);
+        participant.send(all, scope.epoch(), false, snapshots.readWait(), reply);
         return awaitAndReconnect(participant, reply).result();
     }
 
@@ -145,7 +144,7 @@ public final class StatementShards implements Shards {
         if (replica != null) {
             ShardStream read = register(call, replica, "", null);
             transaction.replicas().enlist(replica);
-            read.send(commands(read), scope.epoch(), Request.Wait.NOBODY);
+            read.send(commands.of(read), scope.epoch(), Request.Wait.NOBODY);
             return read;
         }
         ShardRows first = call.is(Trait.WHOLE_READ)
@@ -171,7 +170,7 @@ public final class StatementShards implements Shards {
     private void send(ShardStream stream) {
         ShardCall call = stream.call();
         Request.Wait waits = call.is(Trait.NO_SNAPSHOT) ? Request.Wait.NOBODY : snapshots.readWait();
-        stream.send(commands(stream), call.is(Trait.ANY_EPOCH) ? Request.ANY_EPOCH : scope.epoch(), waits);
+        stream.send(commands.of(stream), call.is(Trait.ANY_EPOCH) ? Request.ANY_EPOCH : scope.epoch(), waits);
     }
 
     /** Tries all the calls of a statement as one of the {@link OneShotTransactions}. Returns their results if it has committed. */
@@ -205,10 +204,10 @@ public final class StatementShards implements Shards {
     }
 
     void open(ShardStream stream, HelperCall helper, long epoch) {
-        List<Command> commands = helper.open();
+        List<Command> opening = helper.open();
         HeldSnapshot.Holder holder = helpers.holder(stream.call(), snapshot.held());
-        if (!commands.isEmpty()) {
-            stream.open(commands, epoch, snapshots.readWait(), holder == null ? stream.number() : holder.number());
+        if (!opening.isEmpty()) {
+            stream.open(opening, epoch, snapshots.readWait(), holder == null ? stream.number() : holder.number());
         }
     }
 
@@ -235,7 +234,7 @@ public final class StatementShards implements Shards {
         ShardStream stream =
                 new ShardStream(call, participant, "", null, transaction.nextNumber(), transaction.session());
         transaction.participants().enlist(participant);
-        stream.send(commands(stream), Request.ANY_EPOCH, Request.Wait.COMMITTERS);
+        stream.send(commands.of(stream), Request.ANY_EPOCH, Request.Wait.COMMITTERS);
         return stream;
     }
 
@@ -271,7 +270,7 @@ public final class StatementShards implements Shards {
     @Override
     public void hideFromCaller(ShardId shard, String setting) {
         if (scope.role() != null) {
-            transaction.hideFromCaller(shard, setting);
+            transaction.hiddenTraces().addSetting(shard, setting);
         }
     }
 
@@ -305,7 +304,7 @@ public final class StatementShards implements Shards {
         // Skip the epoch check if the table is already locked: it cannot have changed, and a COPY that has read the
         // client's data cannot be retried.
         long epoch = locked.contains(script.shard()) ? Request.ANY_EPOCH : scope.epoch();
-        stream.send(commands(stream), epoch, snapshots.readWait());
+        stream.send(commands.of(stream), epoch, snapshots.readWait());
         copy.awaitStart();
         return copy;
     }
@@ -446,13 +445,13 @@ public final class StatementShards implements Shards {
         return helpers.holder(call, snapshot.held()) != null;
     }
 
-    PortalOpening opening(ShardCall call, String portal, @Nullable HelperCall helper) {
-        return helper == null ? PortalOpening.of(bind(call, portal)) : new PortalOpening(portal, helper.open());
-    }
-
     /** Otherwise a function that runs inside a call could read the call's parameters with GET DIAGNOSTICS. */
     void hideParameters(ShardId shard) {
         transaction.join(shard).defer(new PreludeStatement.Opaque("SET LOCAL log_parameter_max_length_on_error = 0"));
+    }
+
+    CallCommands commands() {
+        return commands;
     }
 
     long epoch() {
@@ -487,28 +486,6 @@ public final class StatementShards implements Shards {
         }
         history.add(stream);
         return stream;
-    }
-
-    List<Command> commands(ShardStream stream) {
-        return stream.call().is(Trait.SCRIPT)
-                ? List.of(new Command.Query(stream.call().sql()))
-                : List.of(bind(stream.call(), stream.portal()), stream.execute().getFirst());
-    }
-
-    Command.Bind bind(ShardCall call, String portal) {
-        List<Integer> types = call.bindings().types().stream()
-                .map(type -> TypeOids.isUserDefined(type) ? transaction.client().typeOnShard(call.shard(), type) : type)
-                .toList();
-        // A client's code could have put a statement of its own under a kept one's name, and so get the parameters.
-        long statementScope =
-                call.is(Trait.ONCE) || call.is(Trait.SECRET) ? ShardStatement.ONCE : scope.preparedScope();
-        ShardStatement statement = new ShardStatement(call.sql(), types, statementScope);
-        if (!call.bindings().hasPermits()) {
-            return new Command.Bind(portal, statement, call.bindings().encode());
-        }
-        ShardKey key =
-                transaction.session().keys().get(transaction.client().login().database(), call.shard());
-        return key.bind(portal, statement, call.bindings());
     }
 
     /**

@@ -12,7 +12,6 @@ import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.StatementMonitor;
 import dev.neki.server.coordinator.deadlock.LockWaiter;
 import dev.neki.server.coordinator.deadlock.WriteContentionQueue;
-import dev.neki.server.coordinator.participant.Cancellation;
 import dev.neki.server.coordinator.participant.Characteristics;
 import dev.neki.server.coordinator.participant.Characteristics.Isolation;
 import dev.neki.server.coordinator.participant.Journal;
@@ -31,12 +30,9 @@ import dev.neki.server.coordinator.snapshot.Snapshots;
 import dev.neki.sidecar.TableSet;
 import dev.neki.topology.ShardId;
 import io.netty.channel.EventLoop;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
@@ -64,18 +60,13 @@ public final class Transaction implements LockWaiter {
     private final Commit commits;
     private final ReplicaParticipants replicas;
     private final Participants participants;
+    private final CancelState cancels;
+    private final HiddenTraces hiddenTraces;
     private final OneShotTransactions oneShots = new OneShotTransactions(this);
 
     private @Nullable CompletableFuture<Void> commit;
-    private Map<ShardId, Set<String>> hiddenSettings = new HashMap<>();
     private final PrivilegedSetting privilegedSetting = new PrivilegedSetting();
     private long lastNumber;
-    private volatile boolean deciding;
-    private volatile boolean committedEarly;
-    private volatile boolean hasHadSavepoint;
-    private volatile boolean commitsDirectly;
-    private volatile @Nullable PostgresException canceled;
-    private volatile @Nullable PostgresException lastCancel;
 
     /** Makes the transactions of the session that the cluster knows as {@code owner}. */
     public Transaction(Coordinator coordinator, EventLoop loop, long owner, TransactionClient client) {
@@ -86,6 +77,8 @@ public final class Transaction implements LockWaiter {
         this.journal = new Journal(client);
         this.replicas = new ReplicaParticipants(session);
         this.participants = new Participants(session, journal, replicas, this::beforeWrite);
+        this.cancels = new CancelState(session, participants);
+        this.hiddenTraces = new HiddenTraces(participants);
         this.snapshots = new Snapshots(session, participants, journal);
         this.held = new HeldSnapshots(snapshots, participants, this::nextNumber);
         this.stamp = new CommitStamp(session, coordinator.clock());
@@ -156,30 +149,6 @@ public final class Transaction implements LockWaiter {
         replay(new PreludeStatement.SetLocal(name, sql), null);
     }
 
-    /**
-     * Runs work whose statements have another role's rights, and then removes what they have left on the shards. Their portals
-     * are closed now, and not after the next request, whose code could still read from them.
-     */
-    public <T> T hidingTraces(Supplier<T> work) {
-        Map<ShardId, Set<String>> outer = hiddenSettings;
-        hiddenSettings = new HashMap<>();
-        try {
-            return work.get();
-        } finally {
-            for (Participant participant : participants.enlisted()) {
-                participant.closePortals();
-                for (String name : hiddenSettings.getOrDefault(participant.shard(), Set.of())) {
-                    participant.defer(new PreludeStatement.SetLocal(name, "SET LOCAL " + name + " TO ''"));
-                }
-            }
-            hiddenSettings = outer;
-        }
-    }
-
-    void hideFromCaller(ShardId shard, String setting) {
-        hiddenSettings.computeIfAbsent(shard, absent -> new HashSet<>()).add(setting);
-    }
-
     private void replay(PreludeStatement statement, @Nullable ShardId done) {
         journal.add(statement);
         for (Participant participant : participants.enlisted()) {
@@ -241,7 +210,7 @@ public final class Transaction implements LockWaiter {
     }
 
     public Savepoint savepoint() {
-        hasHadSavepoint = true;
+        cancels.noteSavepoint();
         return savepointOfStatement();
     }
 
@@ -287,7 +256,7 @@ public final class Transaction implements LockWaiter {
 
     /** Commits on the shards without blocking. {@link #commit} must follow once that is over, and gives the outcome. */
     public CompletableFuture<Void> startCommit() {
-        deciding = true;
+        cancels.noteDeciding();
         commit = commits.start(
                 List.copyOf(participants.enlisted()), characteristics().readOnly(), snapshots.onlyShard());
         return commit;
@@ -328,21 +297,8 @@ public final class Transaction implements LockWaiter {
             new Tickets(this).take(snapshots.spannedShards());
         }
         participants.awaitIdle();
-        beginDeciding();
+        cancels.beginDeciding();
         return startCommit();
-    }
-
-    /** Passes the last point at which a cancel rolls the transaction back. */
-    void beginDeciding() {
-        deciding = true;
-        monitor.throwIfFailed();
-    }
-
-    /** Takes note that the statement has committed while it still runs. No cancel may fail it any more. */
-    void markCommitted() {
-        committedEarly = true;
-        participants.dropAll();
-        monitor.clear();
     }
 
     public OneShotTransactions oneShots() {
@@ -365,26 +321,18 @@ public final class Transaction implements LockWaiter {
         takeHooks().forEach(hook -> hook.afterEnd(false));
     }
 
-    /**
-     * Fails the running statement with this error, and stops its work on every shard. Any thread may call it. A commit
-     * that has begun goes on, unless it is waiting for a lock.
-     */
+    /** Fails the running statement, as far as its {@link CancelState} allows. Any thread may call it. */
     @Override
     public void cancel(Diagnostic reason) {
-        if (committedEarly) {
-            return;
-        }
-        PostgresException failure = reason.toException();
-        lastCancel = failure;
-        if (monitor.failure() == null) {
-            canceled = failure;
-        }
-        monitor.fail(failure);
-        if (!deciding) {
-            participants.cancel(new Cancellation(session, hasHadSavepoint, commitsDirectly));
-        } else if (isStuck()) {
-            participants.cancelCommit();
-        }
+        cancels.cancel(reason);
+    }
+
+    public CancelState cancels() {
+        return cancels;
+    }
+
+    public HiddenTraces hiddenTraces() {
+        return hiddenTraces;
     }
 
     /** Waits for work that uses none of the transaction's connections, but no longer than until a {@link #cancel}. */
@@ -392,37 +340,9 @@ public final class Transaction implements LockWaiter {
         return monitor.awaitDetached(work);
     }
 
-    /** Says whether the request that {@link DirectCalls} sends next is a write that commits by itself. */
-    void setCommitsDirectly(boolean commits) {
-        commitsDirectly = commits;
-    }
-
-    /** Returns the error of the session's latest {@link #cancel}, which no rollback clears. Each call makes a new one. */
-    public @Nullable PostgresException lastCancel() {
-        return lastCancel;
-    }
-
     /** Returns the error that has failed the running statement, if there is one. Any thread may call it. */
     public @Nullable PostgresException failure() {
         return monitor.failure();
-    }
-
-    /**
-     * Clears a {@link #cancel} that arrived after its statement had ended. If it may have stopped other work of the
-     * transaction, such as a cursor that reads ahead, this returns the error instead, and the caller must raise it.
-     */
-    public @Nullable PostgresException takeLateCancel() {
-        PostgresException failure = monitor.failure();
-        if (failure == null || !(failure.equals(canceled) || failure.sqlState().equals(SqlState.QUERY_CANCELED))) {
-            return null;
-        }
-        if (!participants.areIdle()
-                || participants.enlisted().stream()
-                        .anyMatch(participant -> participant.connection().isAborted())) {
-            return failure;
-        }
-        monitor.clear();
-        return null;
     }
 
     /** Keeps the session's connection to a shard from its next request on, or lets it go when the transaction ends. */
@@ -468,7 +388,7 @@ public final class Transaction implements LockWaiter {
 
     @Override
     public boolean isStuck() {
-        return participants.haveWaited(client.deadlockTimeout());
+        return cancels.isStuck();
     }
 
     /** Notes what a statement uses. It is done before each of its calls, since a statement may outlive a transaction. */
@@ -609,10 +529,7 @@ public final class Transaction implements LockWaiter {
         held.clear();
         steps.reset();
         commit = null;
-        deciding = false;
-        committedEarly = false;
-        hasHadSavepoint = false;
-        commitsDirectly = false;
+        cancels.reset();
         monitor.clear();
     }
 }

@@ -107,7 +107,7 @@ class CancellationTest extends TransactionFixture {
         write(1);
         cluster.awaitQuiet();
         transaction.cancel(TIMEOUT);
-        assertThat(transaction.takeLateCancel()).isNull();
+        assertThat(transaction.cancels().takeLateCancel()).isNull();
         transaction.commit();
         assertThat(shardsWithCommits()).containsExactly(1);
     }
@@ -119,6 +119,6 @@ class CancellationTest extends TransactionFixture {
         reading.awaitReached();
         transaction.cancel(TIMEOUT);
         cluster.awaitQuiet();
-        assertThat(transaction.takeLateCancel().diagnostic()).isEqualTo(TIMEOUT);
+        assertThat(transaction.cancels().takeLateCancel().diagnostic()).isEqualTo(TIMEOUT);
     }
 }

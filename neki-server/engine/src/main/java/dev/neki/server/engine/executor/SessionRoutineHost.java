@@ -98,7 +98,7 @@ final class SessionRoutineHost implements RoutineHost {
         this.session = session;
         this.atStart = session.settings().current();
         this.lastSeen = atStart;
-        this.pastCancel = session.transaction().lastCancel();
+        this.pastCancel = session.transaction().cancels().lastCancel();
     }
 
     @Override
@@ -368,7 +368,7 @@ final class SessionRoutineHost implements RoutineHost {
 
     @Override
     public void checkCanceled() {
-        PostgresException latest = session.transaction().lastCancel();
+        PostgresException latest = session.transaction().cancels().lastCancel();
         if (latest != null && !latest.equals(pastCancel)) {
             throw latest;
         }
@@ -377,7 +377,7 @@ final class SessionRoutineHost implements RoutineHost {
 
     @Override
     public void resumeAfterCancel() {
-        pastCancel = session.transaction().lastCancel();
+        pastCancel = session.transaction().cancels().lastCancel();
     }
 
     @Override

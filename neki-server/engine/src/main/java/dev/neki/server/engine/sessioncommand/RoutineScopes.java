@@ -81,7 +81,7 @@ public final class RoutineScopes {
             // Even a value that seems to be in force is sent: the caller's code may have changed it on a connection.
             clauses.forEach(statements::setForRoutine);
             T result = switches
-                    ? statements.session().transaction().hidingTraces(() -> withCursorsRead(body))
+                    ? statements.session().transaction().hiddenTraces().removeAfter(() -> withCursorsRead(body))
                     : body.get();
             // Without a helper, no shard knows that the code which it has run is in a definer.
             if (owner != null && !settings.current().roleOfConnections().equals(before.roleOfConnections())) {

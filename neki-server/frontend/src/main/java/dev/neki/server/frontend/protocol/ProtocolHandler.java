@@ -359,7 +359,7 @@ final class ProtocolHandler {
     }
 
     void resume() {
-        PostgresException late = session.transaction().takeLateCancel();
+        PostgresException late = session.transaction().cancels().takeLateCancel();
         if (late == null) {
             release();
             finishResuming();
