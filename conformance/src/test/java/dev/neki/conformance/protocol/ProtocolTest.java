@@ -33,7 +33,7 @@ class ProtocolTest {
         Endpoint router = cluster.freshShop();
         return Stream.of(
                         Scenarios.statements(),
-                        Scenarios.pipelines(),
+                        PipelineScenarios.all(),
                         Scenarios.copies(),
                         Scenarios.cursors(),
                         Scenarios.sessions())
