@@ -213,6 +213,7 @@ class AnalysisTest {
                          "columns": [{"name": "n", "type": "text", "nullable": true, "sources": ["public.t.name"]}]}""");
         assertThat(neki("describe", "--schema", schema, "--placeholders", "named", "TABLE t LIMIT :rows"))
                 .contains("$1 bigint");
+        assertThat(neki("describe", "--schema", schema, "TABLE t t").lines()).endsWith("TABLE t t", "        ^");
         assertThat(neki("describe", "--schema", schema, "DELETE FROM t RETURNING id"))
                 .contains("Writes: public.t", "id integer NOT NULL");
         assertThat(neki("explain", "--schema", schema, "--topology", topology, "--database", "shop", "TABLE t"))

@@ -2,6 +2,7 @@ package dev.neki.server.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.neki.parser.SqlSyntaxException;
 import dev.neki.pgwire.PostgresException;
 import dev.neki.server.embedded.StartupException;
 import java.io.UncheckedIOException;
@@ -63,7 +64,13 @@ public final class CommandLines {
     }
 
     private static int failed(Exception failure, CommandLine command, ParseResult parsed) {
-        report(command, describe(failure));
+        if (failure instanceof SqlSyntaxException invalid) {
+            // The caret needs lines of its own, which other errors do not get.
+            command.getErr().println("neki: " + invalid.report());
+            command.getErr().flush();
+        } else {
+            report(command, describe(failure));
+        }
         if (System.getenv(TRACE_VARIABLE) != null) {
             failure.printStackTrace(command.getErr());
         }

@@ -1,6 +1,5 @@
 package dev.neki.server.cli;
 
-import dev.neki.parser.SqlSyntaxException;
 import dev.neki.planner.analysis.Analysis;
 import dev.neki.planner.analysis.Analyzer;
 import dev.neki.planner.plan.BindException;
@@ -48,8 +47,6 @@ final class DescribeCommand implements Runnable {
         Analysis analysis;
         try {
             analysis = Analyzer.of(schema.read()).withSearchPath(searchPath).analyze(placeholders.numbered(sql));
-        } catch (SqlSyntaxException invalid) {
-            throw new StartupException(invalid.report());
         } catch (BindException invalid) {
             throw new StartupException(invalid.getMessage() + (invalid.hint() == null ? "" : ". " + invalid.hint()));
         }

@@ -2,7 +2,6 @@ package dev.neki.server.cli;
 
 import dev.neki.parser.Parser;
 import dev.neki.parser.SourceStatement;
-import dev.neki.parser.SqlSyntaxException;
 import dev.neki.planner.Planner;
 import dev.neki.planner.catalog.Catalog;
 import dev.neki.planner.plan.BindException;
@@ -73,8 +72,6 @@ final class ExplainCommand implements Runnable {
                     .explanation();
         } catch (RefusalException refusal) {
             throw new StartupException(refusal.getMessage() + ". " + refusal.hint());
-        } catch (SqlSyntaxException invalid) {
-            throw new StartupException(invalid.report());
         } catch (BindException invalid) {
             throw new StartupException(String.valueOf(invalid.getMessage()));
         }

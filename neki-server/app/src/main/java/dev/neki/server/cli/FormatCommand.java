@@ -2,7 +2,6 @@ package dev.neki.server.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.neki.parser.SqlSyntaxException;
 import dev.neki.parser.format.SqlFormatter;
 import dev.neki.server.config.TextFile;
 import dev.neki.server.embedded.StartupException;
@@ -40,14 +39,7 @@ final class FormatCommand implements Callable<Integer> {
     public Integer call() {
         SqlFormatter formatter = formatter();
         String sql = TextFile.readStandardInput();
-        String formatted;
-        try {
-            formatted = formatter.format(sql);
-        } catch (SqlSyntaxException invalid) {
-            // The caret needs lines of its own, which other errors do not get.
-            command.commandLine().getErr().println("neki: " + invalid.report());
-            return ExitCode.SOFTWARE;
-        }
+        String formatted = formatter.format(sql);
         if (checks && !formatted.equals(sql)) {
             throw new StartupException("the text is not formatted");
         }
