@@ -186,6 +186,7 @@ SELECT count(*), count(DISTINCT id) FROM accounts TABLESAMPLE system_rows(3);
 SELECT count(*) FROM accounts TABLESAMPLE system_rows($1); -- [5]
 SELECT * FROM accounts TABLESAMPLE system_rows(100) WHERE id = 4 FOR UPDATE;
 SELECT count(*) FROM accounts TABLESAMPLE system_time(60000);
+SELECT share, count(id) FROM (VALUES (0), (100)) shares (share), LATERAL (SELECT * FROM accounts TABLESAMPLE bernoulli (share)) taken GROUP BY share;
 WITH gone AS (DELETE FROM entries WHERE n IN (SELECT n FROM entries TABLESAMPLE system_rows(12)) RETURNING n) SELECT count(*) FROM gone;
 SELECT count(*) FROM accounts TABLESAMPLE system_rows(-1);
 

@@ -40,8 +40,10 @@ record JoinBuilder(SelectBuilder selects) {
             left = selects.wrap(left, used);
         }
         Select right = selects.build(join.right(), used, lateral.isEmpty() ? outer : lateralScope(left, lateral));
-        // The ON clauses inside a parenthesised join cannot see what stands to its left.
-        if (!fits(right, join, padsRight ? used : Set.of()) || (right.joined && !lateral.isEmpty())) {
+        // Neither the ON clauses inside a parenthesised join nor a TABLESAMPLE can see what stands to the left.
+        boolean needsSubquery = !lateral.isEmpty()
+                && (right.joined || Trees.scans(join.right()).stream().anyMatch(scan -> scan.sample() != null));
+        if (!fits(right, join, padsRight ? used : Set.of()) || needsSubquery) {
             right = selects.wrap(right, used);
         }
         for (Column column : lateral) {
