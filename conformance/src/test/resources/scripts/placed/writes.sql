@@ -139,3 +139,17 @@ UPDATE accounts SET balance = 1;
 SELECT 1 / 0;
 PREPARE TRANSACTION 'failed';
 SELECT sum(balance) FROM accounts;
+
+-- # temporary views, which only one shard has
+CREATE FUNCTION entries_of(int) RETURNS SETOF entries LANGUAGE sql AS 'SELECT * FROM entries WHERE account = $1';
+CREATE TEMP VIEW low AS SELECT * FROM accounts WHERE id < 7; CREATE TEMP VIEW called AS SELECT * FROM entries_of(3);
+TABLE low;
+SELECT name FROM pg_temp.low WHERE id = $1; -- [3]
+SELECT count(*) FROM low;
+TABLE called;
+CREATE TEMP VIEW guarded WITH (security_barrier) AS SELECT * FROM accounts WHERE id > 2;
+TABLE guarded;
+UPDATE low SET balance = id RETURNING *;
+UPDATE entries SET amount = 0 FROM low WHERE account = id AND id = 1;
+INSERT INTO low VALUES (-1, 'new');
+DELETE FROM low WHERE id = 3;

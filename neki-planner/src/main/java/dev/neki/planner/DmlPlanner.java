@@ -63,7 +63,10 @@ record DmlPlanner(Placements placements, Footprints footprints, Binder binder, P
         Plan plan = whole.modifies()
                 ? new WritePlanner(context).plan(bound, text)
                 : planQuery(context, statement, bound, text);
-        if (sendsInlined && plan instanceof RoutePlan routed && routed.route().verbatim()) {
+        if (plan instanceof RoutePlan routed
+                && routed.route().verbatim()
+                && (sendsInlined
+                        || whole.namesViewMissingOn(routed.route().shards().candidates()))) {
             Route inlined = context.route(
                     bound.root(), bound.outputs(), bound.names(), routed.route().shards());
             plan = new RoutePlan(inlined, routed.fallback(), routed.effects());

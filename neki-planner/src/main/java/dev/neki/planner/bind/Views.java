@@ -30,10 +30,11 @@ record Views(Binding binding) {
         }
         int seen = binding.expandedViews().size();
         BoundQuery query = definition(view);
-        // A barrier on one table stays by name, where Postgres can also lock and write through it.
+        // A barrier on one table stays by name, where Postgres can also lock and write through it, if every shard has
+        // that name.
         if (outer == null
                 && isTransparent(view, query.rel(), seen, "SELECT")
-                && !(view.hasOption("security_barrier") && onlySelects(query.rel()))) {
+                && !(view.hasOption("security_barrier") && !view.isTemporary() && onlySelects(query.rel()))) {
             return expanded(view, query, names);
         }
         int id = binding.ids().next();

@@ -13,6 +13,7 @@ import dev.neki.planner.footprint.Footprint;
 import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.plan.Effects;
 import dev.neki.topology.Placement;
+import dev.neki.topology.ShardId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -66,6 +67,12 @@ public final class WholeStatement {
                 && named.stream().noneMatch(this::mayRunElsewhere)
                 && isConfined()
                 && !(sharesTime && footprint().has(Footprint.Trait.CLOCK_IN_OWN_TEXT));
+    }
+
+    /** Whether one of these shards lacks a view that the statement names. Only the authoritative shard has temporary ones. */
+    public boolean namesViewMissingOn(List<ShardId> shards) {
+        return named.stream().anyMatch(view -> view.kind() == Relation.Kind.VIEW && view.isTemporary())
+                && !shards.equals(List.of(placements.topology().authoritativeShard()));
     }
 
     /** Whether the statement writes a table, at its top or in a WITH. */
