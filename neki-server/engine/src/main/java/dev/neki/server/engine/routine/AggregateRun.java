@@ -8,8 +8,6 @@ import dev.neki.planner.catalog.PgFunction;
 import dev.neki.planner.catalog.TypeNames;
 import dev.neki.planner.plan.Routine;
 import dev.neki.server.coordinator.call.Bindings;
-import dev.neki.server.coordinator.call.ShardCall;
-import dev.neki.server.engine.context.ExecutionContext;
 import dev.neki.server.engine.context.RowLiteral;
 import dev.neki.server.engine.query.TextRoundTrip;
 import java.util.ArrayList;
@@ -20,9 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Computes a user's aggregate for one group, with a statement for each call of its transition function and its final function. */
 public record AggregateRun(Routine routine, RoutineHost host) {
-    private static final String INITIAL_VALUE =
-            "SELECT agginitval FROM pg_catalog.pg_aggregate WHERE aggfnoid OPERATOR(pg_catalog.=) $1::pg_catalog.oid";
-
     /**
      * Returns the aggregate's one value.
      *
@@ -37,7 +32,7 @@ public record AggregateRun(Routine routine, RoutineHost host) {
 
     private @Nullable String stateAfter(List<@Nullable String> rows) {
         PgFunction transition = function(aggregate().transitionFunction());
-        String state = initialValue();
+        String state = aggregate().initialValue();
         boolean started = state != null || !transition.strict();
         for (String row : rows) {
             List<@Nullable String> arguments = new ArrayList<>(RowLiteral.parse(requireNonNull(row)));
@@ -78,22 +73,6 @@ public record AggregateRun(Routine routine, RoutineHost host) {
         return host.execute(
                         Parser.parse(sql.toString()).getFirst(), sql.toString(), new Bindings(parameters, List.of()), 1)
                 .rows()
-                .getFirst()
-                .getFirst();
-    }
-
-    private @Nullable String initialValue() {
-        if (aggregate().initialValue() == null) {
-            return null;
-        }
-        ExecutionContext context = host.context();
-        ShardCall call = ShardCall.read(
-                context.schema().topology().authoritativeShard(),
-                INITIAL_VALUE,
-                Bindings.ofText(Integer.toUnsignedString(routine.function().oid())));
-        return context.shards()
-                .run(call.with(ShardCall.Trait.DRAINED))
-                .text()
                 .getFirst()
                 .getFirst();
     }
