@@ -52,6 +52,10 @@ class ShardDownTest {
             cluster.shard(FIRST).primary().kill();
 
             try (WireClient client = WireClient.connect(router)) {
+                // From the third time on, it runs as a template.
+                for (int check = 1; check <= 3; check++) {
+                    assertThat(Sql.value(client, "SELECT " + check)).isEqualTo(Integer.toString(check));
+                }
                 assertThat(Sql.value(client, "SET TimeZone = 'Asia/Tokyo'; UPDATE notes SET body = 'on' WHERE id = 1"))
                         .isEqualTo("UPDATE 1");
                 assertThat(Sql.value(

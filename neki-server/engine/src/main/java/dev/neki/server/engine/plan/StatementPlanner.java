@@ -177,7 +177,7 @@ public record StatementPlanner(PlanningContext context) {
         ShardId chosen = context.session().chosenShard();
         Routing.checkShard(chosen, context.schema().topology());
         Plan plan = chosen == null
-                ? context.planner().plan(planned, text, options)
+                ? HealthChecks.onAnyShard(planned, context.planner().plan(planned, text, options), context)
                 : context.planner().direct(planned, text, options, chosen);
         StatementEffects effects = StatementEffects.of(plan.effects());
         if (chosen != null
