@@ -32,6 +32,20 @@ class CancellationTest extends TransactionFixture {
     }
 
     @Test
+    void aCancelEndsTheWaitForWorkOutsideTheTransaction() {
+        CompletableFuture<Void> begun = new CompletableFuture<>();
+        CompletableFuture<String> answer = new CompletableFuture<>();
+        CompletableFuture<Void> waiting = inBackground(() -> transaction.cancelably(() -> {
+            begun.complete(null);
+            return answer.join();
+        }));
+        begun.join();
+        transaction.cancel(TIMEOUT);
+        assertThat(assertFails("57014", waiting)).isEqualTo(TIMEOUT);
+        answer.complete("too late");
+    }
+
+    @Test
     void anErrorOnOneShardDoesNotWaitForAnother() {
         shard(1).on(WRITE).hangs();
         shard(2).on(WRITE).fails("23505");
