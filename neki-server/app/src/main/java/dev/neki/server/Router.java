@@ -95,7 +95,12 @@ public final class Router implements AutoCloseable {
         streams.register(admin);
         sessions = new Sessions(engine, streams);
 
-        DeadlockDetector deadlocks = new DeadlockDetector(coordinator, internalSql, options.maintenanceDatabase());
+        DeadlockDetector deadlocks = new DeadlockDetector(
+                sidecars,
+                coordinator.authoritative(),
+                coordinator.contendedTables(),
+                internalSql,
+                options.maintenanceDatabase());
         tasks.every(Duration.ofMillis(200), "find deadlocks", () -> deadlocks.check(sessions.transactions()));
         tasks.every(Duration.ofMillis(200), "find deadlocks in the pools", new PoolDeadlocks(engine.activity())::check);
         tasks.every(Duration.ofSeconds(1), "recover commits", () -> recovery.recover(ORPHAN_AGE));

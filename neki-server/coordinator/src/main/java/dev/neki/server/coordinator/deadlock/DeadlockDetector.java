@@ -11,7 +11,6 @@ import dev.neki.server.coordinator.connection.Futures;
 import dev.neki.server.coordinator.connection.InternalConnections;
 import dev.neki.server.coordinator.connection.ParallelShardTask;
 import dev.neki.server.coordinator.connection.Sidecars;
-import dev.neki.server.coordinator.transaction.Coordinator;
 import dev.neki.sidecar.Sidecar;
 import dev.neki.topology.ShardId;
 import java.util.ArrayList;
@@ -61,7 +60,8 @@ public final class DeadlockDetector {
             "SELECT DISTINCT relation FROM pg_catalog.pg_locks l WHERE " + BLOCKS_TABLE;
 
     private final ParallelShardTask readers = new ParallelShardTask("read the lock waits");
-    private final Coordinator coordinator;
+    private final ShardId authoritative;
+    private final ContendedTables contendedTables;
     private final Sidecars sidecars;
     private final InternalSql sql;
     private final String maintenanceDatabase;
@@ -69,9 +69,15 @@ public final class DeadlockDetector {
     /** The waits of and for the sessions that have been victims, for as long as those waits last. */
     private final Set<WaitGraph.Wait> atCancel = new HashSet<>();
 
-    public DeadlockDetector(Coordinator coordinator, InternalSql sql, String maintenanceDatabase) {
-        this.coordinator = coordinator;
-        this.sidecars = coordinator.sidecars();
+    public DeadlockDetector(
+            Sidecars sidecars,
+            ShardId authoritative,
+            ContendedTables contendedTables,
+            InternalSql sql,
+            String maintenanceDatabase) {
+        this.sidecars = sidecars;
+        this.authoritative = authoritative;
+        this.contendedTables = contendedTables;
         this.sql = sql;
         this.maintenanceDatabase = maintenanceDatabase;
     }
@@ -91,7 +97,7 @@ public final class DeadlockDetector {
         Set<WaitGraph.Wait> waits = read();
         atCancel.retainAll(waits);
         if (waits.stream().anyMatch(WaitGraph.Wait::blocksTable)) {
-            coordinator.contendedTables().note(readBlockedTables());
+            contendedTables.note(readBlockedTables());
         }
         if (new WaitGraph(waits).victims().isEmpty()) {
             return;
@@ -115,7 +121,7 @@ public final class DeadlockDetector {
     private Set<Integer> readBlockedTables() {
         return readers
                 .gather(
-                        List.of(coordinator.authoritative()),
+                        List.of(authoritative),
                         shard -> sql.script(shard, maintenanceDatabase, BLOCKED_TABLES)
                                 .text())
                 .stream()

@@ -26,8 +26,12 @@ class DeadlockDetectorTest extends TransactionFixture {
 
     private final Transaction younger =
             cluster.newTransaction(cluster.newClient().setDeadlockTimeout(Duration.ZERO));
-    private final DeadlockDetector detector =
-            new DeadlockDetector(cluster.coordinator(), cluster.internalSql(), ScriptedCluster.DATABASE);
+    private final DeadlockDetector detector = new DeadlockDetector(
+            cluster.coordinator().sidecars(),
+            cluster.coordinator().authoritative(),
+            cluster.coordinator().contendedTables(),
+            cluster.internalSql(),
+            ScriptedCluster.DATABASE);
 
     @BeforeEach
     void blockEachOther() {
