@@ -81,8 +81,9 @@ public record ExpandAggregates(Workspace workspace, BooleanSupplier statementWri
     }
 
     private boolean needsRouter(Scalar node) {
+        // A call that the binder could not resolve has the OID 0.
         if (!(node instanceof Scalar.AggregateCall || node instanceof Scalar.WindowCall)
-                || functionOf(node).isBuiltIn()) {
+                || Catalog.isBuiltInOid(functionOf(node).oid())) {
             return false;
         }
         PgFunction aggregate = workspace.catalog().function(functionOf(node).oid());
