@@ -186,3 +186,14 @@ UPDATE books SET copies = (SELECT count(*) FROM journal);
 CREATE TRIGGER "Before" AFTER INSERT ON loans FOR EACH ROW EXECUTE FUNCTION note(); CREATE TRIGGER after AFTER INSERT ON loans FOR EACH ROW EXECUTE FUNCTION note();
 INSERT INTO loans VALUES (1, 30, 1);
 INSERT INTO loans VALUES (1, 31, 1), (2, 32, 2);
+
+CREATE TABLE doubled_by_trigger (half int, whole int GENERATED ALWAYS AS (half * 2) STORED, note text); INSERT INTO doubled_by_trigger VALUES (1), (2), (3);
+SELECT __neki.shard_table('doubled_by_trigger', 'whole');
+UPDATE doubled_by_trigger SET note = 'stays';
+CREATE FUNCTION add_ten() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.half := NEW.half + 10; RETURN NEW; END $$; CREATE TRIGGER add_ten BEFORE UPDATE ON doubled_by_trigger FOR EACH ROW EXECUTE FUNCTION add_ten();
+UPDATE doubled_by_trigger SET note = 'moves';
+
+CREATE TABLE doubled_by_action (shelf text REFERENCES shelves ON UPDATE CASCADE, twice text GENERATED ALWAYS AS (shelf || shelf) STORED); INSERT INTO doubled_by_action VALUES ('top'), ('low');
+SELECT __neki.shard_table('doubled_by_action', 'twice');
+UPDATE shelves SET size = 5;
+UPDATE shelves SET name = upper(name);

@@ -11,10 +11,12 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.ForeignKey;
 import dev.neki.planner.catalog.Relation;
 import dev.neki.planner.catalog.TablePlacement;
+import dev.neki.planner.footprint.Footprints;
 import dev.neki.planner.keys.GlobalKeys;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.plan.RefusalException;
 import dev.neki.planner.plan.write.WriteRefusals;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -33,10 +35,11 @@ record WriteChecks(WriteContext context, WriteTarget target) {
                     "Write ONLY before its name, and change the child in a statement of its own.");
         }
         GlobalKeys keys = new GlobalKeys(context.placements());
-        new Triggers(context, write)
-                .rekeying().stream()
-                        .filter(key -> keys.isLocal(key) && !context.postpones(key))
-                        .forEach(this::refuseRekeying);
+        Triggers triggers = new Triggers(context, write);
+        checkGeneratedKeys(triggers);
+        triggers.rekeying().stream()
+                .filter(key -> keys.isLocal(key) && !context.postpones(key))
+                .forEach(this::refuseRekeying);
         switch (write) {
             case Modification.Insert insert -> {
                 checkInsert(insert.overriding(), given(insert));
@@ -87,13 +90,13 @@ record WriteChecks(WriteContext context, WriteTarget target) {
             throw new RefusalException(
                     target.placement().problem(), "Choose another shard key with __neki.shard_table.");
         }
-        refuseGeneratedKey(expression -> true);
+        refuseGeneratedKey(target.placement(), sources -> true);
     }
 
     private void checkUpdate(List<Write> writes) {
         List<String> assigned =
                 writes.stream().map(write -> write.target().name()).toList();
-        refuseGeneratedKey(expression -> !Collections.disjoint(assigned, GlobalKeys.columnsIn(expression)));
+        refuseGeneratedKey(target.placement(), sources -> !Collections.disjoint(assigned, sources));
         for (Write write : writes) {
             if (target.attribute(write.target().number()).identity() == Attribute.Identity.ALWAYS
                     && write.value() instanceof Scalar.Default) {
@@ -133,10 +136,30 @@ record WriteChecks(WriteContext context, WriteTarget target) {
                         + "\" would change its key, and the router cannot run that action");
     }
 
-    private void refuseGeneratedKey(Predicate<String> isAffected) {
-        for (TablePlacement.KeyColumn part : target.placement().key()) {
+    /** A trigger or the action of a foreign key may change a column from which a shard key is computed. */
+    private void checkGeneratedKeys(Triggers triggers) {
+        for (Triggers.Fired fired : triggers.fired()) {
+            refuseGeneratedKey(
+                    context.placements().of(fired.part()),
+                    sources -> sources.stream()
+                            .anyMatch(column -> context.footprints().mayAssign(fired.trigger(), column)));
+        }
+        for (Triggers.Changed changed : triggers.changed()) {
+            if (changed.byAction() && changed.events().contains(Footprints.Event.UPDATE)) {
+                refuseGeneratedKey(
+                        context.placements().of(changed.table()),
+                        sources -> changed.table().foreignKeys().stream()
+                                .anyMatch(key -> !Collections.disjoint(key.columns(), sources)));
+            }
+        }
+    }
+
+    /** Takes a test of the columns that the key is computed from. */
+    private static void refuseGeneratedKey(TablePlacement placement, Predicate<Collection<String>> isAffected) {
+        for (TablePlacement.KeyColumn part : placement.key()) {
             if (part.column().isGenerated()
-                    && isAffected.test(Objects.requireNonNull(part.column().defaultSql()))) {
+                    && isAffected.test(GlobalKeys.columnsIn(
+                            Objects.requireNonNull(part.column().defaultSql())))) {
                 throw new RefusalException(
                         "shard key column \"" + part.column().name() + "\" is a generated column",
                         "Shard the table by the columns that it is computed from.");
