@@ -22,9 +22,9 @@ import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.bound.Subquery;
 import dev.neki.planner.bound.Template;
 import dev.neki.planner.catalog.Volatility;
+import dev.neki.planner.naming.ExpressionNames;
 import dev.neki.planner.plan.BindException;
 import dev.neki.planner.typing.Expressions;
-import dev.neki.planner.typing.OutputNames;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -108,7 +108,7 @@ record DocumentBinder(ExpressionBinder expressions) {
         }
         // XML names an element or attribute after the column that fills it.
         Node named = node instanceof SelectItem item && item.alias() == null && item.expression() instanceof ColumnRef
-                ? new SelectItem(item.expression(), OutputNames.of(item.expression()))
+                ? new SelectItem(item.expression(), ExpressionNames.of(item.expression()))
                 : node;
         return node instanceof TypeName ? node : named.mapChildren(child -> withHoles(child, operands, bound));
     }

@@ -6,8 +6,8 @@ import dev.neki.parser.ast.Literal;
 import dev.neki.parser.ast.SelectItem;
 import dev.neki.planner.bind.Source.Field;
 import dev.neki.planner.bound.Scalar;
+import dev.neki.planner.naming.ExpressionNames;
 import dev.neki.planner.plan.BindException;
-import dev.neki.planner.typing.OutputNames;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +31,8 @@ final class SelectList {
         new NameBinder(expressions).star(expression).ifPresentOrElse(fields -> fields.forEach(this::add), () -> {
             written.putIfAbsent(expression, values.size());
             add(new Field(
-                    item.alias() == null ? OutputNames.of(expression) : item.alias(), expressions.bind(expression)));
+                    item.alias() == null ? ExpressionNames.of(expression) : item.alias(),
+                    expressions.bind(expression)));
         });
     }
 

@@ -18,8 +18,8 @@ import dev.neki.planner.bound.Rel.FunctionScan.Item;
 import dev.neki.planner.bound.Scalar;
 import dev.neki.planner.bound.SqlType;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.naming.ExpressionNames;
 import dev.neki.planner.plan.BindException;
-import dev.neki.planner.typing.OutputNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 record TableFunctionBinder(Scope scope) {
     FromClause functions(FunctionTable table) {
         List<FunctionTable.Call> calls = calls(table);
-        String name =
-                FromBinder.name(table.alias(), OutputNames.of(calls.getFirst().function()));
+        String name = FromBinder.name(
+                table.alias(), ExpressionNames.of(calls.getFirst().function()));
         List<Item> items = new ArrayList<>();
         List<Field> fields = new ArrayList<>();
         boolean scalar = false;
@@ -45,7 +45,7 @@ record TableFunctionBinder(Scope scope) {
             Optional<List<Field>> shape = declared.isEmpty()
                     ? new RowShapes(scope.binding()).of(value)
                     : Optional.of(declared.stream().map(this::declared).toList());
-            String fallback = calls.size() == 1 ? name : OutputNames.of(call.function());
+            String fallback = calls.size() == 1 ? name : ExpressionNames.of(call.function());
             List<Field> own = shape.orElseGet(() -> List.of(onlyField(value, fallback)));
             scalar = shape.isEmpty();
             items.add(new Item(value, own.size(), declared.isEmpty() ? Form.CALL : Form.DECLARED_RECORD));

@@ -32,7 +32,7 @@ import dev.neki.parser.ast.Trees;
 import dev.neki.parser.ast.TypeName;
 import dev.neki.parser.ast.Values;
 import dev.neki.parser.ast.XmlExpression;
-import dev.neki.planner.typing.OutputNames;
+import dev.neki.planner.naming.ExpressionNames;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -146,7 +146,7 @@ final class ClauseRules {
                 SYNTAX_ERROR,
                 "unnamed XML value must be a column reference"));
         return items.stream()
-                .map(item -> item.alias() == null ? OutputNames.of(item.expression()) : item.alias())
+                .map(item -> item.alias() == null ? ExpressionNames.of(item.expression()) : item.alias())
                 .toList();
     }
 }

@@ -14,8 +14,8 @@ import dev.neki.planner.catalog.Attribute;
 import dev.neki.planner.catalog.Index;
 import dev.neki.planner.catalog.PgType;
 import dev.neki.planner.catalog.Relation;
+import dev.neki.planner.naming.ExpressionNames;
 import dev.neki.planner.plan.BindException;
-import dev.neki.planner.typing.OutputNames;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -325,7 +325,7 @@ record ConstraintReader(DatabaseDraft database) {
                 && table.findColumn(column.names().getLast()).isPresent()) {
             return IndexDraft.Key.of(table.column(column.names().getLast()));
         }
-        String label = OutputNames.of(expression);
+        String label = ExpressionNames.of(expression);
         return new IndexDraft.Key(
                 null, binder().expression(expression, table), label.equals("?column?") ? "expr" : label);
     }

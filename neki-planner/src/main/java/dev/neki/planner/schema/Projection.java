@@ -10,8 +10,8 @@ import dev.neki.parser.ast.Select;
 import dev.neki.parser.ast.SelectItem;
 import dev.neki.parser.ast.Trees;
 import dev.neki.planner.catalog.PgFunction;
+import dev.neki.planner.naming.ExpressionNames;
 import dev.neki.planner.schema.QueryEvaluator.Result;
-import dev.neki.planner.typing.OutputNames;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -85,7 +85,7 @@ record Projection(ExpressionEvaluator expressions) {
     }
 
     private static String name(SelectItem item) {
-        return Objects.requireNonNullElseGet(item.alias(), () -> OutputNames.of(item.expression()));
+        return Objects.requireNonNullElseGet(item.alias(), () -> ExpressionNames.of(item.expression()));
     }
 
     private Value count(FunctionCall call, List<RowScope> matches) {
