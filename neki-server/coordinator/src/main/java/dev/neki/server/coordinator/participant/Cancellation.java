@@ -19,7 +19,9 @@ import java.util.concurrent.TimeUnit;
  */
 public record Cancellation(SessionContext session, boolean hasSavepoint, boolean commitsByItself) {
     private static final Duration FOR_STATEMENT = Duration.ofMillis(50);
-    private static final Duration FOR_SIGN_OF_LIFE = Duration.ofMillis(200);
+    /** A busy server may need this long for a new connection, and an unknown outcome costs the client more than the wait. */
+    private static final Duration FOR_SIGN_OF_LIFE = Duration.ofSeconds(1);
+
     private static final Duration FOR_ROLLBACK = Duration.ofSeconds(1);
     private static final Duration FOR_WORK_AT_STAKE = Duration.ofSeconds(10);
 
