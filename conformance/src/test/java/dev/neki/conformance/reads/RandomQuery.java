@@ -45,9 +45,10 @@ AS 'BEGIN IF who = -1 THEN PERFORM FROM anywhere; END IF; RETURN QUERY SELECT * 
 
     /** Follows a column from row to row for a few levels, which {@code order_id} counts. */
     private String recursive() {
+        // Only the default collation gives way to any other. A conflict is an error only under plans that reach it.
         String row = columns(
                 "%1$s.id::bigint",
-                "%1$s.customer_id::bigint", "%2$s", "%1$s.tenant::text COLLATE \"C\"", "%1$s.amount");
+                "%1$s.customer_id::bigint", "%2$s", "%1$s.tenant::text COLLATE \"default\"", "%1$s.amount");
         String search =
                 dice.of("", "", " SEARCH DEPTH FIRST BY id, tenant SET place", " SEARCH BREADTH FIRST BY id SET place");
         String cycle = dice.of(
