@@ -70,11 +70,7 @@ public final class InternalConnections implements InternalSql {
     }
 
     private static List<Command> commands(String sql, Bindings bindings) {
-        return commands(sql, bindings, ShardStatement.ONCE);
-    }
-
-    private static List<Command> commands(String sql, Bindings bindings, long scope) {
-        ShardStatement statement = new ShardStatement(sql, bindings.types(), scope);
+        ShardStatement statement = new ShardStatement(sql, bindings.types(), ShardStatement.ONCE);
         return List.of(new Command.Bind("", statement, bindings.encode()), Command.Execute.UNNAMED);
     }
 
@@ -89,7 +85,7 @@ public final class InternalConnections implements InternalSql {
 
     /**
      * Runs one statement from its event loop, on which the result completes. That is empty if the statement has failed, or has
-     * not ended in time. The shard keeps the statement prepared, so its result's types must never change.
+     * not ended in time.
      */
     public static CompletableFuture<Optional<ShardResult>> queryWithin(
             Duration patience, Sidecar sidecar, EventLoop loop, String database, String sql, Bindings bindings) {
@@ -101,8 +97,9 @@ public final class InternalConnections implements InternalSql {
         Futures.detach(reply.whenDone()
                 .thenRun(
                         () -> result.complete(reply.error() == null ? Optional.of(reply.result()) : Optional.empty())));
-        List<Command> commands = commands(sql, bindings, ShardStatement.FIXED);
-        conversation.send(request(new Login.Internal(database), Settings.NONE, commands, Request.Wait.NOBODY), reply);
+        conversation.send(
+                request(new Login.Internal(database), Settings.NONE, commands(sql, bindings), Request.Wait.NOBODY),
+                reply);
         return result.whenComplete((found, failure) -> {
             timer.cancel(false);
             conversation.close();
