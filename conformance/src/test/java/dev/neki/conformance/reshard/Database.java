@@ -11,6 +11,7 @@ import dev.neki.server.embedded.EmbeddedPostgres;
 import dev.neki.server.embedded.Endpoint;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 
 /** A connection to a router or a Postgres, with what the tests of workflows ask of it. */
@@ -59,10 +60,14 @@ public final class Database implements AutoCloseable {
 
     /** Waits until a condition on the latest workflow holds, which it must do by the workflow's end. */
     public void await(String condition) {
+        // One reading decides, since a workflow can leave a state again, as when DDL makes it copy a table anew.
+        AtomicReference<String> state = new AtomicReference<>();
+        String reading =
+                "CASE WHEN " + condition + " THEN 'holds' WHEN finished_at IS NULL THEN 'running' ELSE 'ended' END";
         Eventually.until(
-                () -> workflow("(" + condition + ") OR finished_at IS NOT NULL").equals("t"),
+                () -> !state.updateAndGet(former -> workflow(reading)).equals("running"),
                 () -> condition + " in " + workflow("*"));
-        assertThat(workflow(condition)).as(() -> workflow("*")).isEqualTo("t");
+        assertThat(state.get()).as(() -> workflow("*")).isEqualTo("holds");
     }
 
     /**
