@@ -22,7 +22,9 @@ final class RandomPage {
             "INSERT INTO replies SELECT n, n % 15001 * 7 % 16001, nullif(n * 17 % 8003, 0), 'reply ' || n FROM generate_series(1, 24000) n",
             "CREATE INDEX ON authors (boss); CREATE INDEX ON authors (name); CREATE INDEX ON posts (author, at)",
             "CREATE INDEX ON posts (at); CREATE INDEX ON replies (post); CREATE INDEX ON replies (author)",
-            "ANALYZE");
+            "ANALYZE",
+            // A backend may report its inserts only after ANALYZE has counted them, which doubles the live rows.
+            "SELECT pg_stat_reset()");
 
     private static final List<Table> TABLES = List.of(
             new Table("authors", "name", "joined::text"),
