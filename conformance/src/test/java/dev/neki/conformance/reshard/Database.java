@@ -65,7 +65,8 @@ public final class Database implements AutoCloseable {
         String reading =
                 "CASE WHEN " + condition + " THEN 'holds' WHEN finished_at IS NULL THEN 'running' ELSE 'ended' END";
         Eventually.until(
-                () -> !state.updateAndGet(former -> workflow(reading)).equals("running"),
+                () -> String.valueOf(state.updateAndGet(former -> workflow(reading)))
+                        .matches("holds|ended"),
                 () -> condition + " in " + workflow("*"));
         assertThat(state.get()).as(() -> workflow("*")).isEqualTo("holds");
     }
